@@ -1,0 +1,12 @@
+//! Error-bounded codecs for floating-point boxes, and the self-contained chunk that holds their
+//! output. This crate is a part of `amric`, which re-exports what is stable.
+
+pub mod balanced;
+pub mod codec;
+pub mod paper;
+mod settings;
+mod stream;
+
+pub use codec::Codec;
+pub use settings::{Bound, Covered, Preset, Settings};
+pub use stream::{Decoder, Encoder, Error, Header, Layout, MAX_CHUNK_VALUES, Summary};

@@ -1,0 +1,63 @@
+//! What a caller chooses for one chunk.
+
+/// How far a restored value may lie from the original, already resolved to a number.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Bound {
+    /// At most this far. 0 means the same as `Lossless`.
+    Abs(f64),
+    /// At most this fraction of the value. Zeros and signs are exact.
+    PwRel(f64),
+    /// Every bit is kept.
+    Lossless,
+}
+
+/// A way to predict and code values.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Preset {
+    /// Spline interpolation across neighbouring boxes, with context-modelled ANS.
+    #[default]
+    Balanced,
+    /// Integer Lorenzo on the error lattice, with Huffman coding.
+    Fast,
+    /// The AMRIC paper's Lorenzo and regression predictors.
+    SzLr,
+    /// The AMRIC paper's spline interpolation.
+    SzInterp,
+}
+
+/// What becomes of coarse cells that a finer level wholly covers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Covered {
+    /// They are stored within the bound, like any other.
+    #[default]
+    Keep,
+    /// They are not stored, and are restored as the average of the finer level.
+    Drop,
+}
+
+/// Everything that decides a chunk's bytes, apart from its boxes and values.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Settings {
+    /// The error bound.
+    pub bound: Bound,
+    /// The codec to try first.
+    pub preset: Preset,
+    /// Whether to store the layout's covered cells. A chunk that is stored exactly keeps them.
+    pub covered: Covered,
+    /// Store masks and counts (only whole numbers, below 2^16) exactly.
+    pub exact_counts: bool,
+    /// Restore to fixed points only, so that encoding restored values again adds no error.
+    pub rewritable: bool,
+    /// The side of the unit blocks of `sz-lr` and `sz-interp`.
+    pub unit: usize,
+}
+
+impl Settings {
+    /// Settings that keep covered cells and treat all values alike.
+    pub fn new(bound: Bound, preset: Preset) -> Self {
+        let (exact_counts, rewritable) = (false, false);
+        Self { bound, preset, covered: Covered::Keep, exact_counts, rewritable, unit: 16 }
+    }
+}
