@@ -1,0 +1,98 @@
+//! Both directions of the filter, in safe code: between HDF5's buffers and amric's chunks.
+
+use crate::cache::{Cache, Values};
+use crate::dataset::Dataset;
+use crate::{Error, Parameters};
+use amr_core::{View, with_real};
+use sz_kernels::{Decoder, Encoder, Header, Layout};
+
+/// What the filter keeps from call to call.
+#[derive(Default)]
+pub(crate) struct Filter {
+    encoder: Encoder,
+    decoder: Decoder,
+    cache: Cache,
+}
+
+impl Filter {
+    /// Encodes the real values of a full buffer.
+    pub fn encode(
+        &mut self,
+        parameters: &Parameters,
+        dataset: &Dataset,
+        buffer: &[u8],
+    ) -> Result<Vec<u8>, Error> {
+        if buffer.len() != dataset.bytes() {
+            return Err(Error::Parameters("they describe a chunk of another size"));
+        }
+        let width = dataset.precision.bytes();
+        let real = match parameters.real_values as usize {
+            0 => buffer,
+            count => &buffer[..buffer.len().min(count * width)],
+        };
+        // Reading pads with zeros, so zeros at the end need not be stored either.
+        let count = real.iter().rposition(|byte| *byte != 0).unwrap_or(0) / width + 1;
+        let mut values = Values::zeroed(dataset.precision, count)?;
+        values.bytes_mut().copy_from_slice(&real[..count * width]);
+        dataset.reorder(values.bytes_mut());
+
+        let layout = Layout::new(dataset.leading_boxes(count))?;
+        let mut chunk = Vec::new();
+        with_real!(dataset.precision, T => {
+            let boxes = View::<T>::packed(layout.boxes(), bytemuck::cast_slice(values.bytes()));
+            self.encoder.encode(&layout, &boxes, &parameters.settings(), &mut chunk)?
+        });
+        Ok(chunk)
+    }
+
+    /// Hands the values of `chunk`, in this machine's byte order, to `take`. They fit a buffer of
+    /// the dataset, but need not fill it.
+    pub fn decode<R>(
+        &mut self,
+        dataset: &Dataset,
+        chunk: &[u8],
+        take: impl FnOnce(&[u8]) -> R,
+    ) -> Result<R, Error> {
+        let fits = |precision, bytes| {
+            let fits = precision == dataset.precision && bytes <= dataset.bytes();
+            fits.then_some(()).ok_or(Error::Dataset("the chunk belongs to another dataset"))
+        };
+        if let Some(values) = self.cache.get(chunk) {
+            fits(values.precision, values.bytes().len())?;
+            return Ok(take(values.bytes()));
+        }
+        let Header { precision, layout, .. } = Header::read(chunk)?;
+        fits(precision, layout.values() * precision.bytes())?;
+        let mut values = Values::zeroed(precision, layout.values())?;
+        with_real!(precision, T => {
+            self.decoder.decode::<T>(chunk, bytemuck::cast_slice_mut(values.bytes_mut()))?
+        });
+        let taken = take(values.bytes());
+        self.cache.insert(chunk, values);
+        Ok(taken)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use amr_core::Precision;
+    use sz_kernels::Bound;
+
+    #[test]
+    fn a_chunk_is_decoded_once_and_only_for_datasets_that_it_fits() {
+        let dataset = |precision, length| Dataset::new(precision, false, &[length]).unwrap();
+        let own = dataset(Precision::F64, 8);
+        let mut filter = Filter::default();
+        let chunk = filter.encode(&Parameters::new(Bound::Lossless), &own, &[1; 64]).unwrap();
+        for cached in [false, true] {
+            assert_eq!(filter.cache.get(&chunk).is_some(), cached);
+            for other in [dataset(Precision::F32, 16), dataset(Precision::F64, 7)] {
+                assert!(filter.decode(&other, &chunk, |_| ()).is_err());
+            }
+            assert_eq!(filter.decode(&own, &chunk, <[u8]>::to_vec).unwrap(), [1; 64]);
+        }
+        filter.cache.insert(b"no chunk", Values::zeroed(Precision::F64, 2).unwrap());
+        assert_eq!(filter.decode(&own, b"no chunk", <[u8]>::len).unwrap(), 16);
+    }
+}
