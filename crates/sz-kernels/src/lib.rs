@@ -2,7 +2,9 @@
 //! output. This crate is a part of `amric`, which re-exports what is stable.
 
 pub mod balanced;
+mod bits;
 pub mod codec;
+pub mod huffman;
 pub mod paper;
 mod settings;
 mod stream;
