@@ -74,6 +74,15 @@ impl Hierarchy {
         (0..3).all(|a| whole(a) && (1..=MAX_RATIO).contains(&ratio[a])).then_some(ratio)
     }
 
+    /// The [`ratio`](Self::ratio), if the cells of `level` can be averages of the next level's:
+    /// neither is nodal, and both domains span the same region.
+    pub fn averaging_ratio(&self, level: usize) -> Option<Point> {
+        let ratio = self.ratio(level)?;
+        let (coarse, fine) = (&self.levels[level], &self.levels[level + 1]);
+        let cells = coarse.nodal == [false; 3] && fine.nodal == [false; 3];
+        (cells && coarse.domain.refine(ratio) == fine.domain).then_some(ratio)
+    }
+
     /// Bytes of one field over all levels.
     pub fn field_bytes(&self) -> u64 {
         let bytes = |l: &Level| l.stored_cells().saturating_mul(l.precision.bytes() as u64);
