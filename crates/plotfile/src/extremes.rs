@@ -1,0 +1,54 @@
+//! The smallest and largest value of each box and field, which `Cell_H` lists.
+
+use amr_core::{Hierarchy, Range, Real, View};
+
+/// For each level, the extremes of every field of its first box, then of its second, and so on.
+#[derive(Clone, Debug)]
+pub struct Extremes {
+    fields: usize,
+    levels: Vec<Vec<Range>>,
+}
+
+impl Extremes {
+    /// A table in which no value has been seen yet.
+    pub fn new(hierarchy: &Hierarchy) -> Self {
+        let fields = hierarchy.fields.len();
+        let levels = hierarchy.levels.iter().map(|l| vec![Range::EMPTY; l.boxes.len() * fields]);
+        Self { fields, levels: levels.collect() }
+    }
+
+    /// Takes in the extremes of a box, or of a part of it.
+    pub fn include(&mut self, level: usize, box_index: usize, field: usize, range: Range) {
+        let entry = &mut self.levels[level][box_index * self.fields + field];
+        *entry = entry.union(range);
+    }
+
+    pub(crate) fn level(&self, level: usize) -> &[Range] {
+        &self.levels[level]
+    }
+}
+
+/// The extremes as AMReX finds them: NaN is skipped, and infinities count.
+pub fn extremes<T: Real>(view: &View<'_, T>) -> Range {
+    // Independent lanes let the compiler use vector instructions.
+    const LANES: usize = 8;
+    let mut min = [T::from_f64(f64::INFINITY); LANES];
+    let mut max = [T::from_f64(f64::NEG_INFINITY); LANES];
+    let mut take = |group: &[T]| {
+        for ((min, max), &value) in min.iter_mut().zip(&mut max).zip(group) {
+            *min = if value < *min { value } else { *min };
+            *max = if value > *max { value } else { *max };
+        }
+    };
+    let mut scan = |values: &[T]| {
+        let (groups, rest) = values.as_chunks::<LANES>();
+        groups.iter().for_each(|group| take(group));
+        take(rest);
+    };
+    match view.as_dense() {
+        Some(values) => scan(values),
+        None => view.rows().for_each(scan),
+    }
+    let lanes = (0..LANES).map(|l| Range { min: min[l].to_f64(), max: max[l].to_f64() });
+    lanes.fold(Range::EMPTY, Range::union)
+}

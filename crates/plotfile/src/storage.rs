@@ -1,0 +1,194 @@
+//! Where values lie in files, and moving them between there and memory.
+
+use crate::error::{Error, Result, UNFINISHED};
+use amr_core::{Hierarchy, IndexBox, Piece};
+use std::fs::{File, OpenOptions};
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::FileExt;
+use std::path::PathBuf;
+
+/// Consecutive bytes of one file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Extent {
+    /// The file's place among the [`Files`].
+    pub file: usize,
+    /// The first byte.
+    pub offset: u64,
+    /// The number of bytes.
+    pub length: u64,
+}
+
+impl Extent {
+    /// The byte after the last.
+    pub fn end(&self) -> u64 {
+        self.offset + self.length
+    }
+}
+
+/// An extent and its place in a buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Run {
+    /// The bytes in the file.
+    pub extent: Extent,
+    /// Where they start in the buffer.
+    pub at: usize,
+}
+
+impl Run {
+    /// The bytes in the buffer.
+    pub fn span(&self) -> std::ops::Range<usize> {
+        self.at..self.at + self.extent.length as usize
+    }
+}
+
+/// Files known by number. None stays open, since a plotfile may have more than a process can hold.
+#[derive(Clone, Debug)]
+pub struct Files(pub Vec<PathBuf>);
+
+impl Files {
+    /// Fills the runs of `buffer` from the files.
+    pub fn read(&self, runs: &[Run], buffer: &mut [u8]) -> Result<()> {
+        let read =
+            |file: &File, run: &Run| file.read_exact_at(&mut buffer[run.span()], run.extent.offset);
+        self.visit(runs, OpenOptions::new().read(true), read)
+    }
+
+    /// Writes the runs of `buffer` to the files, which exist.
+    pub fn write(&self, runs: &[Run], buffer: &[u8]) -> Result<()> {
+        let write =
+            |file: &File, run: &Run| file.write_all_at(&buffer[run.span()], run.extent.offset);
+        self.visit(runs, OpenOptions::new().write(true), write)
+    }
+
+    fn visit(
+        &self,
+        runs: &[Run],
+        how: &OpenOptions,
+        mut act: impl FnMut(&File, &Run) -> io::Result<()>,
+    ) -> Result<()> {
+        for group in runs.chunk_by(|a, b| a.extent.file == b.extent.file) {
+            let path = &self.0[group[0].extent.file];
+            let file = how.open(path).map_err(Error::at(path))?;
+            for run in group {
+                act(&file, run).map_err(|cause| match cause.kind() {
+                    ErrorKind::UnexpectedEof => {
+                        let end = run.extent.end();
+                        Error::content(path, format!("ends before byte {end}; {UNFINISHED}"))
+                    }
+                    _ => Error::at(path)(cause),
+                })?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Where the values of one box start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Place {
+    /// The file's place among the [`Files`].
+    pub file: usize,
+    /// The first byte of the first field.
+    pub offset: u64,
+    /// Whether the most significant byte of each value comes first.
+    pub big_endian: bool,
+}
+
+/// Where the values of one level lie.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LevelMap {
+    /// The place of each box.
+    pub boxes: Vec<Place>,
+    /// What each field adds to a box's offset, if fields lie apart. Otherwise a box holds its
+    /// fields one after another.
+    pub field_starts: Option<Vec<u64>>,
+}
+
+/// Uncompressed values in files, box by box with x fastest.
+#[derive(Clone, Debug)]
+pub struct Storage {
+    /// The files.
+    pub files: Files,
+    /// The map of each level.
+    pub levels: Vec<LevelMap>,
+}
+
+impl Storage {
+    /// The runs that hold one field of `pieces`, in file order, for a buffer in which the pieces
+    /// follow one another.
+    pub fn runs(&self, of: &Hierarchy, level: usize, field: usize, pieces: &[Piece]) -> Vec<Run> {
+        let (map, level) = (&self.levels[level], &of.levels[level]);
+        let width = level.precision.bytes();
+        let mut runs = Vec::with_capacity(pieces.len());
+        let mut at = 0;
+        for piece in pieces {
+            let (stored, place) = (level.stored_box(piece.box_index), map.boxes[piece.box_index]);
+            let packed = || (field * stored.cells() * width) as u64;
+            let start = place.offset + map.field_starts.as_ref().map_or_else(packed, |s| s[field]);
+            let (firsts, cells) = contiguous(&piece.region, &stored);
+            for first in firsts.rows() {
+                let offset = start + (stored.offset(first) * width) as u64;
+                let extent = Extent { file: place.file, offset, length: (cells * width) as u64 };
+                runs.push(Run { extent, at });
+                at += cells * width;
+            }
+        }
+        runs.sort_unstable();
+        runs.dedup_by(|next, last| {
+            let (a, b) = (last.extent, next.extent);
+            let joined = a.file == b.file && a.end() == b.offset && last.span().end == next.at;
+            last.extent.length += if joined { b.length } else { 0 };
+            joined
+        });
+        runs
+    }
+
+    /// Turns the values of `pieces` from this machine's byte order to the files', or back.
+    pub fn reorder(&self, of: &Hierarchy, level: usize, pieces: &[Piece], mut values: &mut [u8]) {
+        let width = of.levels[level].precision.bytes();
+        for piece in pieces {
+            let own;
+            (own, values) = values.split_at_mut(piece.region.cells() * width);
+            if self.levels[level].boxes[piece.box_index].big_endian {
+                own.chunks_exact_mut(width).for_each(<[u8]>::reverse);
+            }
+        }
+    }
+
+    /// Fills `values` with one field of `pieces`, one piece after another.
+    pub fn read(
+        &self,
+        of: &Hierarchy,
+        (level, field): (usize, usize),
+        pieces: &[Piece],
+        values: &mut [u8],
+    ) -> Result<()> {
+        self.files.read(&self.runs(of, level, field, pieces), values)?;
+        self.reorder(of, level, pieces, values);
+        Ok(())
+    }
+
+    /// The reverse of [`read`](Self::read). It leaves `values` in the files' byte order.
+    pub fn write(
+        &self,
+        of: &Hierarchy,
+        (level, field): (usize, usize),
+        pieces: &[Piece],
+        values: &mut [u8],
+    ) -> Result<()> {
+        self.reorder(of, level, pieces, values);
+        self.files.write(&self.runs(of, level, field, pieces), values)
+    }
+}
+
+/// The longest stretches of `part` that are consecutive in `whole`: a box whose rows start where
+/// they do, and the cells in each.
+fn contiguous(part: &IndexBox, whole: &IndexBox) -> (IndexBox, usize) {
+    let (shape, mut firsts) = (part.shape(), *part);
+    let mut cells = shape[0];
+    for axis in (1..3).take_while(|&a| shape[a - 1] == whole.shape()[a - 1]) {
+        cells *= shape[axis];
+        firsts.hi[axis] = firsts.lo[axis];
+    }
+    (firsts, cells)
+}

@@ -1,0 +1,97 @@
+//! Numbers and boxes as AMReX's streams print them.
+
+use amr_core::{IndexBox, Point};
+use std::fmt::{self, Display};
+use std::str::FromStr;
+
+/// The numbers in `text`, whatever spaces, commas and brackets lie between them.
+pub fn numbers<T: FromStr>(text: &str) -> Option<Vec<T>> {
+    let words = text.split([' ', '\t', '\r', ',', '(', ')']).filter(|word| !word.is_empty());
+    words.map(|word| word.parse().ok()).collect()
+}
+
+/// The first `dims` of `values`, and `fill` for the other axes.
+pub fn per_axis<T: Copy>(values: &[T], dims: usize, fill: T) -> Option<[T; 3]> {
+    let values = values.get(..dims)?;
+    Some(std::array::from_fn(|a| values.get(a).copied().unwrap_or(fill)))
+}
+
+/// A box with its index type, such as `((0,0) (15,15) (0,1))`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct BoxText {
+    pub region: IndexBox,
+    pub nodal: [bool; 3],
+    pub dims: usize,
+}
+
+impl BoxText {
+    pub fn from_numbers(numbers: &[i32], dims: usize) -> Option<Self> {
+        let part = |n: usize| Some(per_axis(numbers.get(n * dims..)?, dims, 0)?.map(i64::from));
+        let (region, nodal) = (IndexBox::new(part(0)?, part(1)?), part(2)?.map(|t| t != 0));
+        (numbers.len() == 3 * dims).then_some(Self { region, nodal, dims })
+    }
+}
+
+impl Display for BoxText {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let parts = [self.region.lo, self.region.hi, self.nodal.map(i64::from)];
+        let [lo, hi, nodal] = parts.map(|point| Tuple(point, self.dims));
+        write!(f, "({lo} {hi} {nodal})")
+    }
+}
+
+/// The first axes of a point, such as `(1,2)`.
+pub struct Tuple(pub Point, pub usize);
+
+impl Display for Tuple {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "({}", self.0[0])?;
+        self.0[1..self.1].iter().try_for_each(|n| write!(f, ",{n}"))?;
+        f.write_str(")")
+    }
+}
+
+/// C's `%.{decimals}e`.
+pub fn scientific(value: f64, decimals: usize) -> String {
+    let text = format!("{value:.decimals$e}");
+    let Some((digits, exponent)) = text.split_once('e') else { return text.to_lowercase() };
+    let (sign, size) = exponent.strip_prefix('-').map_or(('+', exponent), |size| ('-', size));
+    format!("{digits}e{sign}{size:0>2}")
+}
+
+/// C's `%.17g`.
+pub fn general(value: f64) -> String {
+    const DIGITS: i32 = 17;
+    let text = scientific(value, DIGITS as usize - 1);
+    let Some((digits, exponent)) = text.split_once('e') else { return text };
+    let trim = |digits: &str| digits.trim_end_matches('0').trim_end_matches('.').to_owned();
+    match exponent.parse().map(|exponent: i32| DIGITS - 1 - exponent) {
+        Ok(0) => format!("{value:.0}"),
+        Ok(decimals @ 1..=20) => trim(&format!("{value:.0$}", decimals as usize)),
+        _ => format!("{}e{exponent}", trim(digits)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_are_printed_as_c_prints_them() {
+        let cases = [
+            (0.0, "0"),
+            (100.0, "100"),
+            (0.1, "0.10000000000000001"),
+            (-1e-4, "-0.0001"),
+            (1e-5, "1.0000000000000001e-05"),
+            (1e16, "10000000000000000"),
+            (1e17, "1e+17"),
+            (f64::NAN, "nan"),
+        ];
+        for (value, text) in cases {
+            assert_eq!(general(value), text);
+        }
+        assert_eq!(scientific(-5e-324, 3), "-4.941e-324");
+        assert_eq!(scientific(f64::NEG_INFINITY, 17), "-inf");
+    }
+}
