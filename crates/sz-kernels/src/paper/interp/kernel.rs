@@ -1,0 +1,180 @@
+//! Interpolates runs of a cluster's cells, four at a time, in both directions.
+
+use super::passes::{MAX_RUN, Run, Spline};
+use crate::paper::quantizer::{Codes, EXACT, LANES, PREDICTED, Quantizer, Tally};
+use crate::paper::residuals::{Residuals, Supply};
+use amr_core::wire::Malformed;
+use fearless_simd::{f64x4, prelude::*};
+
+/// One run in this many is tried with both splines. A prime falls in step with no cluster's side.
+const SAMPLE_EVERY: usize = 23;
+
+/// Up to four consecutive cells of a run.
+#[derive(Clone, Copy)]
+struct Quad {
+    /// Cells of the run before it.
+    number: usize,
+    stride: usize,
+    count: usize,
+}
+
+impl Quad {
+    /// Its cells in the run that starts at `first`. Spare lanes repeat the last.
+    #[inline(always)]
+    fn load<S: Simd>(self, simd: S, cells: &[f64], first: usize) -> f64x4<S> {
+        let cells = &cells[first + self.number * self.stride..];
+        match (self.count, self.stride) {
+            (LANES, 1) => f64x4::from_slice(simd, &cells[..LANES]),
+            (LANES, 2) => {
+                let cells = &cells[..2 * LANES - 1];
+                f64x4::load_array(simd, [cells[0], cells[2], cells[4], cells[6]])
+            }
+            (count, stride) => {
+                let at = |lane: usize| cells[lane.min(count - 1) * stride];
+                f64x4::load_array(simd, [at(0), at(1), at(2), at(3)])
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn store<S: Simd>(self, values: f64x4<S>, cells: &mut [f64], first: usize) {
+        let cells = &mut cells[first + self.number * self.stride..];
+        if (self.count, self.stride) == (LANES, 1) {
+            return values.store_slice(&mut cells[..LANES]);
+        }
+        for (lane, &value) in values.to_array().iter().enumerate().take(self.count) {
+            cells[lane * self.stride] = value;
+        }
+    }
+
+    #[inline(always)]
+    fn predict<S: Simd>(self, simd: S, cells: &[f64], at: [usize; 4], by: [f64; 4]) -> f64x4<S> {
+        let near = self.load(simd, cells, at[1]) * by[1] + self.load(simd, cells, at[2]) * by[2];
+        let far = self.load(simd, cells, at[0]) * by[0] + self.load(simd, cells, at[3]) * by[3];
+        near + far
+    }
+}
+
+/// Calls `visit` on each quad of a run. Its copies for the whole quads of the last passes, which
+/// hold most cells, are compiled with their stride known.
+#[inline(always)]
+fn each_quad(run: &Run, mut visit: impl FnMut(Quad)) {
+    let Run { stride, count, .. } = *run;
+    let whole = count / LANES;
+    let quad = |n: usize, stride: usize| Quad { number: n * LANES, stride, count: LANES };
+    match stride {
+        1 => {
+            for n in 0..whole {
+                visit(quad(n, 1))
+            }
+        }
+        2 => {
+            for n in 0..whole {
+                visit(quad(n, 2))
+            }
+        }
+        _ => {
+            for n in 0..whole {
+                visit(quad(n, stride))
+            }
+        }
+    }
+    if count > whole * LANES {
+        visit(Quad { count: count - whole * LANES, ..quad(whole, stride) });
+    }
+}
+
+/// The spline that leaves the smaller codes on a sample of the runs.
+#[inline(always)]
+pub fn choose<S: Simd>(simd: S, quantizer: &Quantizer, cells: &[f64], runs: &[Run]) -> Spline {
+    let mut costs = [0.0; 2];
+    for spline in [Spline::Linear, Spline::Cubic] {
+        let mut tally = Tally::new(simd);
+        for run in runs.iter().skip(runs.len() / 2 % SAMPLE_EVERY).step_by(SAMPLE_EVERY) {
+            let (sources, weights) = (run.sources(), run.weights(spline));
+            each_quad(
+                run,
+                #[inline(always)]
+                |quad| {
+                    let miss = quad.load(simd, cells, run.first)
+                        - quad.predict(simd, cells, sources, weights);
+                    tally.add_differences(miss * quantizer.per_step);
+                },
+            );
+        }
+        costs[spline as usize] = tally.logs().to_array().iter().sum();
+    }
+    if costs[1] < costs[0] { Spline::Cubic } else { Spline::Linear }
+}
+
+/// Replaces the runs' values by their restored ones, and adds their codes to `to`.
+#[inline(always)]
+pub fn encode<S: Simd>(
+    simd: S,
+    quantizer: &Quantizer,
+    cells: &mut [f64],
+    (runs, spline): (&[Run], Spline),
+    to: &mut Residuals,
+) {
+    // A local copy cannot alias the buffers, so it stays in registers.
+    let quantizer = *quantizer;
+    let mut start = to.codes.len();
+    to.codes.resize(start + runs.iter().map(|run| run.count).sum::<usize>(), PREDICTED);
+    for run in runs {
+        let (first, sources, weights) = (run.first, run.sources(), run.weights(spline));
+        let codes = &mut to.codes[start..][..run.count];
+        each_quad(
+            run,
+            #[inline(always)]
+            |quad| {
+                let values = quad.load(simd, cells, first);
+                let done = quantizer.quantize(values, quad.predict(simd, cells, sources, weights));
+                quad.store(done.restored, cells, first);
+                codes[quad.number..][..quad.count].copy_from_slice(&done.codes[..quad.count]);
+                if done.any_exact {
+                    keep_exact(done.codes, &values.to_array()[..quad.count], &mut to.exact);
+                }
+            },
+        );
+        start += run.count;
+    }
+}
+
+#[cold]
+fn keep_exact(codes: Codes, values: &[f64], exact: &mut Vec<f64>) {
+    exact.extend(codes.iter().zip(values).filter(|cell| *cell.0 == EXACT).map(|cell| cell.1));
+}
+
+/// Restores the runs' cells from the codes in `from`.
+#[inline(always)]
+pub fn decode<S: Simd>(
+    simd: S,
+    quantizer: &Quantizer,
+    cells: &mut [f64],
+    (runs, spline): (&[Run], Spline),
+    from: &mut Supply<'_>,
+) -> Result<(), Malformed> {
+    let quantizer = *quantizer;
+    let mut exact = [0.0; MAX_RUN + LANES];
+    for run in runs {
+        let (first, sources, weights) = (run.first, run.sources(), run.weights(spline));
+        let stored = from.codes(run.count)?;
+        if stored.iter().fold(false, |any, &code| any | (code == EXACT)) {
+            for number in (0..run.count).filter(|&number| stored[number] == EXACT) {
+                exact[number] = from.exact(first + number * run.stride)?;
+            }
+        }
+        each_quad(
+            run,
+            #[inline(always)]
+            |quad| {
+                let mut codes = [PREDICTED; LANES];
+                codes[..quad.count].copy_from_slice(&stored[quad.number..][..quad.count]);
+                let exact = || std::array::from_fn(|lane| exact[quad.number + lane]);
+                let prediction = quad.predict(simd, cells, sources, weights);
+                quad.store(quantizer.restore(codes, prediction, exact), cells, first);
+            },
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,67 @@
+//! Variants of the codecs for the study that repeats the paper's comparisons. No chunk holds their
+//! bytes, and nothing here is stable.
+
+use super::blocks::Block;
+use super::{Paper, Predictor, SzInterp, SzLr};
+use crate::codec::Tolerance;
+use amr_core::wire::Reader;
+use amr_core::{IndexBox, View};
+
+/// A codec, with what a chunk's stream would fix left open.
+#[derive(Clone, Copy, Debug)]
+pub enum Variant {
+    /// `sz-lr` as it is.
+    Lr,
+    /// `sz-lr` with small blocks of this side.
+    LrWithSide(usize),
+    /// `sz-interp` as it is.
+    Interp,
+    /// `sz-interp` with clusters filled in the order of the boxes, wherever the blocks lie.
+    InterpInBoxOrder,
+}
+
+/// The side of `sz-lr`'s unit blocks and `sz-interp`'s, given the one derived from the level.
+pub fn unit_side(unit: usize) -> usize {
+    super::blocks::usable_unit(unit)
+}
+
+/// The blocks that cutting a box at `unit` gives.
+pub fn unit_blocks(region: IndexBox, unit: usize) -> impl Iterator<Item = IndexBox> {
+    super::blocks::tiles(region, unit)
+}
+
+/// Encodes `boxes` in blocks of any side `unit`, and decodes them. Gives the size in bytes and the
+/// restored values box after box, or `None` if the codec declines the tolerance.
+pub fn round_trip(
+    variant: Variant,
+    boxes: &[View<'_, f64>],
+    tolerance: Tolerance,
+    unit: usize,
+) -> Option<(usize, Vec<f64>)> {
+    let (mut lr, mut interp) = (SzLr::default(), SzInterp::default());
+    match variant {
+        Variant::LrWithSide(side) => lr.predictor.fixed_side = Some(side),
+        Variant::InterpInBoxOrder => interp.predictor.order = <[Block]>::to_vec,
+        Variant::Lr | Variant::Interp => {}
+    }
+    match variant {
+        Variant::Lr | Variant::LrWithSide(_) => through(lr, boxes, tolerance, unit),
+        Variant::Interp | Variant::InterpInBoxOrder => through(interp, boxes, tolerance, unit),
+    }
+}
+
+fn through<P: Predictor>(
+    mut codec: Paper<P>,
+    boxes: &[View<'_, f64>],
+    tolerance: Tolerance,
+    unit: usize,
+) -> Option<(usize, Vec<f64>)> {
+    let mut bytes = Vec::new();
+    codec.encode_units(boxes, tolerance, unit, &mut bytes)?;
+    let regions: Vec<IndexBox> = boxes.iter().map(|view| view.region).collect();
+    let mut restored = vec![0.0; regions.iter().map(IndexBox::cells).sum()];
+    codec
+        .decode_units(&mut Reader::new(&bytes), &regions, tolerance, unit, &mut restored)
+        .expect("a codec reads what it wrote");
+    Some((bytes.len(), restored))
+}
