@@ -1,6 +1,7 @@
 //! The file that a team writes: opening, plain writes, and closing.
 
 use super::extents::Own;
+use super::short_path::ShortPath;
 use super::{Extent, Team, raw};
 use crate::{Error, Statistics};
 use std::path::{Path, PathBuf};
@@ -30,6 +31,8 @@ pub struct SharedFile<'a> {
     /// This rank's calls so far.
     pub(super) own: Statistics,
     pub(super) path: PathBuf,
+    /// MPI knows the file by this name, so it is dropped after `file`.
+    _short: ShortPath,
 }
 
 impl<'a> SharedFile<'a> {
@@ -38,9 +41,11 @@ impl<'a> SharedFile<'a> {
         let describe = |error: String| format!("cannot open {}: {error}", path.display());
         // `MPI_File_open` can hang if it fails on only some ranks, and does not say why it failed.
         let reachable = std::fs::File::options().read(true).write(true).open(path);
-        team.agree(reachable.map(drop).map_err(|error| describe(error.to_string())))?;
-        let file = team.agree(raw::File::open(team.communicator(), path).map_err(describe))?;
-        Ok(Self { team, file, own: Statistics::default(), path: path.to_owned() })
+        let short = reachable.and_then(|_| ShortPath::new(path));
+        let short = team.agree(short.map_err(|error| describe(error.to_string())))?;
+        let file =
+            team.agree(raw::File::open(team.communicator(), &short.path).map_err(describe))?;
+        Ok(Self { team, file, own: Statistics::default(), path: path.to_owned(), _short: short })
     }
 
     /// Each rank writes its own extents, with one call for each. This is the baseline that the other

@@ -4,6 +4,7 @@ mod aggregated;
 mod extents;
 mod file;
 mod raw;
+mod short_path;
 mod team;
 mod two_phase;
 

@@ -36,6 +36,28 @@ fn wrong_arguments_on_one_rank_fail_everywhere_and_write_nothing() {
 }
 
 #[test]
+fn a_long_path_works_or_is_refused_but_never_aborts() {
+    on_ranks(&[2], |team, folder| {
+        let deep = folder.join("a".repeat(200)).join("b".repeat(200));
+        std::fs::create_dir_all(&deep).unwrap();
+        let path = create(team, &deep, b"");
+        let mut file = SharedFile::open(team, &path).unwrap();
+        file.write_aggregated(&[Extent { offset: team.rank() as u64, bytes: b"x" }], 1).unwrap();
+        file.close().unwrap();
+        assert_eq!(std::fs::read(&path).unwrap(), b"xx");
+
+        for length in 205..=255 {
+            let path = deep.join("c".repeat(length));
+            std::fs::write(&path, "").unwrap();
+            match SharedFile::open(team, &path) {
+                Ok(_) => assert!(length < 220),
+                Err(error) => assert!(length > 210 && error.to_string().contains("too long")),
+            }
+        }
+    });
+}
+
+#[test]
 fn a_write_that_does_not_fit_fails_everywhere() {
     const SHARE: usize = 40 << 20;
     on_ranks(&[3], |team, folder| {
