@@ -21,6 +21,7 @@ pub fn peek(bytes: &[u8], position: usize) -> u64 {
 }
 
 /// Writes bits into a buffer that has 8 bytes of room beyond the last one written.
+#[derive(Default)]
 pub struct Packer<'a> {
     room: &'a mut [u8],
     at: usize,
@@ -52,6 +53,16 @@ impl<'a> Packer<'a> {
         self.held &= 7;
     }
 
+    /// Like [`Self::put`], for up to 64 bits.
+    #[inline(always)]
+    pub fn put_long(&mut self, value: u64, count: u32) {
+        if count <= MAX_BITS {
+            return self.put(value, count);
+        }
+        self.put(value & ((1 << MAX_BITS) - 1), MAX_BITS);
+        self.put(value >> MAX_BITS, count - MAX_BITS);
+    }
+
     /// Pads to a whole byte, and returns the number of bytes so far.
     #[inline(always)]
     pub fn align(&mut self) -> usize {
@@ -78,6 +89,7 @@ pub const MAX_GAMMA_BYTES: usize = 2 * MAX_GAMMA_ZEROS as usize / 8 + 1;
 const MAX_GAMMA_ZEROS: u32 = 40;
 
 /// Reads untrusted bits.
+#[derive(Clone)]
 pub struct Unpacker<'a> {
     bytes: &'a [u8],
     position: usize,
@@ -102,6 +114,15 @@ impl<'a> Unpacker<'a> {
         let value = peek(self.bytes, self.position) & ((1 << count) - 1);
         self.position += count as usize;
         value
+    }
+
+    /// Like [`Self::get`], for up to 64 bits.
+    #[inline(always)]
+    pub fn get_long(&mut self, count: u32) -> u64 {
+        if count <= MAX_BITS {
+            return self.get(count);
+        }
+        self.get(MAX_BITS) | self.get(count - MAX_BITS) << MAX_BITS
     }
 
     /// See [`Packer::gamma`]. Fails at the end of the bytes, so a loop of these is bounded by them.

@@ -1,6 +1,6 @@
 //! The codecs that a chunk can name, and the contract of the lossy ones.
 
-use amr_core::wire::{Malformed, Reader};
+use amr_core::wire::{Malformed, Put, Reader};
 use amr_core::{IndexBox, Range, Real, View};
 
 /// How a chunk's values are coded. The numbers are stored, so they never change.
@@ -10,6 +10,12 @@ use amr_core::{IndexBox, Range, Real, View};
 pub enum Codec {
     /// The values as they are.
     Raw = 0,
+    /// One value, which every cell has.
+    Constant = 1,
+    /// Lorenzo on the floats' order-preserving integers.
+    Lossless = 2,
+    /// Integer Lorenzo on the error lattice, with Huffman coding.
+    Fast = 3,
     /// Lorenzo or regression per small block.
     SzLr = 4,
     /// Spline interpolation over clustered unit blocks.
@@ -20,7 +26,8 @@ pub enum Codec {
 
 impl Codec {
     pub(crate) fn from_byte(byte: u8) -> Option<Self> {
-        [Self::Raw, Self::SzLr, Self::SzInterp, Self::Balanced]
+        use Codec::*;
+        [Raw, Constant, Lossless, Fast, SzLr, SzInterp, Balanced]
             .into_iter()
             .find(|c| *c as u8 == byte)
     }
@@ -33,6 +40,32 @@ pub struct Tolerance {
     pub bound: f64,
     /// The range of the finite values, with `min < max`. Restored values stay inside it.
     pub range: Range,
+}
+
+impl Tolerance {
+    pub(crate) fn write<T: Real>(&self, out: &mut Vec<u8>) {
+        out.put_real(self.bound);
+        write_range::<T>(self.range, out);
+    }
+
+    pub(crate) fn read<T: Real>(input: &mut Reader<'_>) -> Result<Self, Malformed> {
+        let bound: f64 = input.real()?;
+        if !(bound > 0.0 && bound.is_finite()) {
+            return Err(Malformed("the bound is not a positive number"));
+        }
+        Ok(Self { bound, range: read_range::<T>(input)? })
+    }
+}
+
+pub(crate) fn write_range<T: Real>(range: Range, out: &mut Vec<u8>) {
+    out.put_real(T::from_f64(range.min));
+    out.put_real(T::from_f64(range.max));
+}
+
+pub(crate) fn read_range<T: Real>(input: &mut Reader<'_>) -> Result<Range, Malformed> {
+    let (min, max) = (input.real::<T>()?.to_f64(), input.real::<T>()?.to_f64());
+    let valid = min.is_finite() && max.is_finite() && min <= max;
+    valid.then_some(Range { min, max }).ok_or(Malformed("the range of the values is invalid"))
 }
 
 /// A codec with an absolute bound. `self` holds buffers, which never affect the bytes.

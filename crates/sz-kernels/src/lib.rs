@@ -4,10 +4,20 @@
 pub mod balanced;
 mod bits;
 pub mod codec;
+mod exact_runs;
+mod fast;
 pub mod huffman;
+mod lorenzo;
+mod lossless;
 pub mod paper;
+#[doc(hidden)]
+pub mod parts;
+mod pwrel;
+mod scan;
 mod settings;
+mod sparse;
 mod stream;
+mod vector;
 
 pub use codec::Codec;
 pub use settings::{Bound, Covered, Preset, Settings};

@@ -48,7 +48,8 @@ pub struct Settings {
     pub covered: Covered,
     /// Store masks and counts (only whole numbers, below 2^16) exactly.
     pub exact_counts: bool,
-    /// Restore to fixed points only, so that encoding restored values again adds no error.
+    /// Use `fast`, whatever the preset, on a lattice that depends on the bound alone. A value then
+    /// stays within the bound of its original however often it is restored and encoded again.
     pub rewritable: bool,
     /// The side of the unit blocks of `sz-lr` and `sz-interp`.
     pub unit: usize,

@@ -86,12 +86,7 @@ pub fn decode<S: Symbol>(input: &mut Reader<'_>, out: &mut [S]) -> Result<(), Ma
     if out.is_empty() {
         return Ok(());
     }
-    let stream = Stream::read::<S>(input, out.len())?;
-    match stream.code.only_symbol() {
-        Some(symbol) => out.fill(S::from_index(symbol.into())),
-        None => pieces::decode(&stream, out)?,
-    }
-    Ok(())
+    Stream::read::<S>(input, out.len())?.decode(out)
 }
 
 /// The parts of a stream, found but not decoded.
@@ -113,5 +108,21 @@ impl<'a> Stream<'a> {
         let sizes = input.take(2 * pieces)?.as_chunks().0;
         let pieces = input.take(sizes.iter().map(|&s| usize::from(u16::from_le_bytes(s))).sum())?;
         Ok(Self { code, sizes, pieces })
+    }
+
+    /// Appends the stream to `out`.
+    pub fn write(&self, out: &mut Vec<u8>) {
+        self.code.write(out);
+        out.extend_from_slice(self.sizes.as_flattened());
+        out.extend_from_slice(self.pieces);
+    }
+
+    /// Fills `out`, which has as many symbols as the stream was read for.
+    pub(crate) fn decode<S: Symbol>(&self, out: &mut [S]) -> Result<(), Malformed> {
+        match self.code.only_symbol() {
+            Some(symbol) => out.fill(S::from_index(symbol.into())),
+            None => pieces::decode(self, out)?,
+        }
+        Ok(())
     }
 }

@@ -1,42 +1,111 @@
 //! Turns a chunk back into values.
 
+use super::codecs::Codecs;
 use super::{Error, Header};
-use crate::Codec;
-use crate::balanced::Balanced;
-use crate::codec::{Lossy, Tolerance};
-use crate::paper::{SzInterp, SzLr};
-use amr_core::{Range, Real};
+use crate::pwrel::PwRel;
+use crate::vector::{Isa, Reals};
+use amr_core::wire::{Malformed, Reader};
+use amr_core::{IndexBox, Precision, Real, View, copy_region};
 
 /// Decodes chunks, reusing its buffers. Keep one per thread.
 #[derive(Default)]
 pub struct Decoder {
-    balanced: Balanced,
-    sz_lr: SzLr,
-    sz_interp: SzInterp,
+    stored: Stored,
+    kept: Reals,
+}
+
+/// Decodes the cells that a chunk stores.
+#[derive(Default)]
+struct Stored {
+    codecs: Codecs,
+    pwrel: PwRel,
 }
 
 impl Decoder {
+    /// A decoder whose shared kernels run on this instruction set, for tests and benchmarks.
+    #[doc(hidden)]
+    pub fn with_isa(isa: Isa) -> Self {
+        let mut decoder = Self::default();
+        decoder.stored.codecs.isa = isa;
+        decoder
+    }
+
     /// Checks `chunk` and decodes it into the start of `out`, box after box, x fastest. It is an
     /// error if `out` is too short or `T` is not the chunk's precision.
     pub fn decode<T: Real>(&mut self, chunk: &[u8], out: &mut [T]) -> Result<Header, Error> {
+        match T::PRECISION {
+            Precision::F32 => self.single(chunk, bytemuck::cast_slice_mut(out)),
+            Precision::F64 => self.double(chunk, bytemuck::cast_slice_mut(out)),
+        }
+    }
+
+    // These two are not generic, so that the codecs are compiled once, here, and not by each user.
+    #[inline(never)]
+    fn single(&mut self, chunk: &[u8], out: &mut [f32]) -> Result<Header, Error> {
+        self.chunk(chunk, out)
+    }
+
+    #[inline(never)]
+    fn double(&mut self, chunk: &[u8], out: &mut [f64]) -> Result<Header, Error> {
+        self.chunk(chunk, out)
+    }
+
+    fn chunk<T: Real>(&mut self, chunk: &[u8], out: &mut [T]) -> Result<Header, Error> {
         let (header, mut input) = Header::open(chunk)?;
         let out =
             out.get_mut(..header.layout.values()).filter(|_| header.precision == T::PRECISION);
         let out = out.ok_or(Error::Usage("the chunk does not fit the buffer given for it"))?;
-        if header.codec == Codec::Raw {
-            let bytes: &mut [u8] = bytemuck::cast_slice_mut(out);
-            bytes.copy_from_slice(input.take(bytes.len())?);
+        if header.dropped {
+            self.around_covered(&header, &mut input, out)?;
         } else {
-            let bound = input.real()?;
-            let range = Range { min: input.real()?, max: input.real()? };
-            let (tolerance, boxes) = (Tolerance { bound, range }, header.layout.boxes());
-            match header.codec {
-                Codec::SzLr => self.sz_lr.decode(&mut input, boxes, tolerance, out)?,
-                Codec::SzInterp => self.sz_interp.decode(&mut input, boxes, tolerance, out)?,
-                _ => self.balanced.decode(&mut input, boxes, tolerance, out)?,
-            }
+            self.stored.decode(&header, &mut input, header.layout.boxes(), out)?;
         }
         input.finish()?;
         Ok(header)
+    }
+
+    fn around_covered<T: Real>(
+        &mut self,
+        header: &Header,
+        input: &mut Reader<'_>,
+        mut out: &mut [T],
+    ) -> Result<(), Malformed> {
+        let layout = &header.layout;
+        let parts = layout.kept().concat();
+        let kept = self.kept.room(parts.iter().map(IndexBox::cells).sum());
+        self.stored.decode(header, input, &parts, kept)?;
+        let stand_in = input.real()?;
+        let mut views = View::packed(&parts, kept).into_iter();
+        for (region, parts) in layout.boxes().iter().zip(layout.kept()) {
+            let cells;
+            (cells, out) = out.split_at_mut(region.cells());
+            if *parts != [*region] {
+                cells.fill(stand_in);
+            }
+            views.by_ref().take(parts.len()).for_each(|part| copy_region(&part, region, cells));
+        }
+        Ok(())
+    }
+}
+
+impl Stored {
+    fn decode<T: Real>(
+        &mut self,
+        header: &Header,
+        input: &mut Reader<'_>,
+        boxes: &[IndexBox],
+        out: &mut [T],
+    ) -> Result<(), Malformed> {
+        let Self { codecs, pwrel } = self;
+        if header.logarithmic {
+            pwrel.join(
+                codecs.isa,
+                input,
+                |input, logs| codecs.decode(header.codec, input, boxes, logs),
+                out,
+            )
+        } else {
+            codecs.decode(header.codec, input, boxes, out)
+        }
     }
 }

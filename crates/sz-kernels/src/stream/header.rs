@@ -6,6 +6,15 @@ use amr_core::Precision;
 use amr_core::wire::Reader;
 
 const VERSION: u8 = 1;
+/// Where the codec and the flags lie.
+const CODEC_AT: usize = 1;
+const FLAGS_AT: usize = 2;
+/// The version, codec, flags and checksum.
+pub(super) const FRAME_BYTES: usize = 7;
+
+const DOUBLE: u8 = 1;
+const DROPPED: u8 = 2;
+const LOGARITHMIC: u8 = 4;
 
 /// What a chunk says about itself.
 #[derive(Clone, Debug)]
@@ -17,8 +26,11 @@ pub struct Header {
     pub precision: Precision,
     /// The boxes. It lists covered cells only if they were dropped.
     pub layout: Layout,
-    /// Whether the layout's covered cells are missing, and decode to a finite stand-in.
+    /// Whether the layout's covered cells are missing. They decode to a stand-in: the number
+    /// nearest to zero in the range of the chunk's finite values, or zero if it had none.
     pub dropped: bool,
+    /// Whether the codec holds the logarithms of the values, for a pointwise-relative bound.
+    pub logarithmic: bool,
 }
 
 impl Header {
@@ -27,7 +39,7 @@ impl Header {
         Ok(Self::open(chunk)?.0)
     }
 
-    pub(super) fn open(chunk: &[u8]) -> Result<(Self, Reader<'_>), Error> {
+    pub(crate) fn open(chunk: &[u8]) -> Result<(Self, Reader<'_>), Error> {
         let (body, sum) = chunk.split_last_chunk().ok_or(Error::Checksum)?;
         if crc32fast::hash(body) != u32::from_le_bytes(*sum) {
             return Err(Error::Checksum);
@@ -39,17 +51,28 @@ impl Header {
         }
         let codec = input.byte()?;
         let codec = Codec::from_byte(codec).ok_or(Error::Unknown("codec", codec))?;
-        let precision = if input.byte()? == 4 { Precision::F32 } else { Precision::F64 };
-        let layout = Layout::read(&mut input)?;
-        Ok((Self { codec, precision, layout, dropped: false }, input))
+        let flags = input.byte()?;
+        if flags & !(DOUBLE | DROPPED | LOGARITHMIC) != 0 {
+            return Err(Error::Unknown("flags", flags));
+        }
+        let precision = if flags & DOUBLE == 0 { Precision::F32 } else { Precision::F64 };
+        let (dropped, logarithmic) = (flags & DROPPED != 0, flags & LOGARITHMIC != 0);
+        let layout = Layout::read(&mut input, dropped)?;
+        Ok((Self { codec, precision, layout, dropped, logarithmic }, input))
     }
 }
 
-pub(super) fn begin(codec: Codec, precision: Precision, layout: &Layout, out: &mut Vec<u8>) {
-    out.extend([VERSION, codec as u8, precision.bytes() as u8]);
-    layout.write(out);
+/// Replaces `out` with a header whose codec is still open.
+pub(crate) fn begin(precision: Precision, layout: &Layout, dropped: bool, out: &mut Vec<u8>) {
+    let flags = DOUBLE * u8::from(precision == Precision::F64) + DROPPED * u8::from(dropped);
+    out.clear();
+    out.extend([VERSION, 0, flags]);
+    out.extend_from_slice(layout.stored(dropped));
 }
 
-pub(super) fn seal(out: &mut Vec<u8>) {
+/// Says in the header how the body turned out to be coded, and appends the checksum.
+pub(crate) fn seal(codec: Codec, logarithmic: bool, out: &mut Vec<u8>) {
+    out[CODEC_AT] = codec as u8;
+    out[FLAGS_AT] |= LOGARITHMIC * u8::from(logarithmic);
     out.extend(crc32fast::hash(out).to_le_bytes());
 }

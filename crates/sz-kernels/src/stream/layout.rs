@@ -1,15 +1,33 @@
 //! Which cells a chunk holds.
 
+use super::box_list::{self, MAX_REACH};
+use super::complement::complement;
 use super::{Error, MAX_CHUNK_VALUES};
-use amr_core::IndexBox;
-use amr_core::wire::{Put, Reader};
+use crate::bits::{MAX_GAMMA_BYTES, Packer, Unpacker};
+use amr_core::wire::{Malformed, Reader};
+use amr_core::{IndexBox, Precision};
+use std::sync::OnceLock;
 
-/// A chunk's boxes, and the parts of each that a finer level covers. All fields share one.
-#[derive(Clone, Debug, PartialEq)]
+/// A chunk's boxes, and the parts of each that a finer level covers. All fields share one, and
+/// with it the work of deriving its stored form and its uncovered parts.
+#[derive(Clone, Debug)]
 pub struct Layout {
     boxes: Vec<IndexBox>,
     covered: Vec<Vec<IndexBox>>,
     values: usize,
+    kept: OnceLock<Vec<Vec<IndexBox>>>,
+    /// Without and with the covered parts.
+    stored: [OnceLock<Vec<u8>>; 2],
+}
+
+impl PartialEq for Layout {
+    fn eq(&self, other: &Self) -> bool {
+        self.boxes == other.boxes && self.covered == other.covered
+    }
+}
+
+fn total_cells(boxes: &[IndexBox]) -> usize {
+    boxes.iter().map(IndexBox::cells).fold(0, usize::saturating_add)
 }
 
 impl Layout {
@@ -21,11 +39,26 @@ impl Layout {
 
     /// The layout of these boxes; `covered[i]` lists disjoint parts of box `i`.
     pub fn with_covered(boxes: Vec<IndexBox>, covered: Vec<Vec<IndexBox>>) -> Result<Self, Error> {
-        let values = boxes.iter().map(IndexBox::cells).fold(0, usize::saturating_add);
-        if values > MAX_CHUNK_VALUES || boxes.iter().any(IndexBox::is_empty) {
-            return Err(Error::Usage("a chunk's boxes must hold 1 to 2^28 values"));
+        Self::checked(boxes, covered).map_err(Error::Usage)
+    }
+
+    fn checked(boxes: Vec<IndexBox>, covered: Vec<Vec<IndexBox>>) -> Result<Self, &'static str> {
+        let space = IndexBox::new([-MAX_REACH; 3], [MAX_REACH; 3]);
+        if boxes.iter().any(|region| region.is_empty() || !space.contains(region)) {
+            return Err("a chunk's box is empty, or its indices do not fit 32 bits");
         }
-        Ok(Self { boxes, covered, values })
+        let values = total_cells(&boxes);
+        if values > MAX_CHUNK_VALUES {
+            return Err("a chunk's boxes hold more than 2^28 values");
+        }
+        let fit = |(region, parts): (&IndexBox, &Vec<IndexBox>)| {
+            parts.iter().all(|part| !part.is_empty() && region.contains(part))
+                && total_cells(parts) <= region.cells()
+        };
+        if covered.len() != boxes.len() || !boxes.iter().zip(&covered).all(fit) {
+            return Err("a chunk's covered cells are not disjoint parts of its boxes");
+        }
+        Ok(Self { boxes, covered, values, kept: OnceLock::new(), stored: Default::default() })
     }
 
     /// The boxes, in the order of their values.
@@ -38,16 +71,66 @@ impl Layout {
         &self.covered
     }
 
+    /// The parts of each box that are not covered, in the order in which they are stored when the
+    /// others are dropped.
+    pub fn kept(&self) -> &[Vec<IndexBox>] {
+        let pairs = self.boxes.iter().zip(&self.covered);
+        self.kept.get_or_init(|| pairs.map(|(region, holes)| complement(region, holes)).collect())
+    }
+
+    /// Whether any cell is covered.
+    pub fn is_partly_covered(&self) -> bool {
+        self.covered.iter().any(|parts| !parts.is_empty())
+    }
+
     /// The number of values, covered ones included.
     pub fn values(&self) -> usize {
         self.values
     }
 
-    pub(super) fn write(&self, out: &mut Vec<u8>) {
-        out.put_boxes(&self.boxes);
+    /// The size that no chunk of this layout exceeds, whatever its values and settings: the raw
+    /// values, the stored layout, and 7 bytes.
+    pub fn max_chunk_bytes(&self, precision: Precision) -> usize {
+        let stored = self.stored(self.is_partly_covered()).len();
+        self.values * precision.bytes() + stored + super::header::FRAME_BYTES
     }
 
-    pub(super) fn read(input: &mut Reader<'_>) -> Result<Self, Error> {
-        Self::new(input.boxes()?)
+    pub(super) fn stored(&self, with_covered: bool) -> &[u8] {
+        self.stored[usize::from(with_covered)].get_or_init(|| {
+            let (count, parts) = (self.boxes.len(), self.covered.concat());
+            let most = box_list::max_bytes(count)
+                + box_list::max_bytes(parts.len())
+                + count * MAX_GAMMA_BYTES;
+            let mut out = Vec::new();
+            Packer::append(&mut out, most, |bits| {
+                box_list::write(&self.boxes, bits);
+                if with_covered {
+                    box_list::write(&parts, bits);
+                    self.covered.iter().for_each(|parts| bits.gamma(parts.len() as u64));
+                }
+            });
+            out.shrink_to_fit();
+            out
+        })
+    }
+
+    pub(super) fn read(input: &mut Reader<'_>, with_covered: bool) -> Result<Self, Malformed> {
+        const COUNTS: Malformed = Malformed("the covered parts do not match their counts");
+        let bytes = input.rest().len();
+        let (boxes, covered) = Unpacker::take(input, |bits| {
+            let boxes = box_list::read(bits, bytes)?;
+            let mut covered = vec![Vec::new(); boxes.len()];
+            if with_covered {
+                let mut rest = &box_list::read(bits, bytes)?[..];
+                for parts in &mut covered {
+                    *parts = rest.split_off(..bits.gamma()? as usize).ok_or(COUNTS)?.to_vec();
+                }
+                if !rest.is_empty() {
+                    return Err(COUNTS);
+                }
+            }
+            Ok((boxes, covered))
+        })?;
+        Self::checked(boxes, covered).map_err(Malformed)
     }
 }

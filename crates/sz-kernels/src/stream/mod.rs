@@ -1,11 +1,15 @@
 //! The chunk: a header that describes it fully, one codec's output, and a checksum.
 
+mod box_list;
+mod codecs;
+mod complement;
 mod decoder;
 mod encoder;
-mod header;
+pub(crate) mod header;
 mod layout;
 
 pub use decoder::Decoder;
+pub(crate) use encoder::is_bulky;
 pub use encoder::{Encoder, Summary};
 pub use header::Header;
 pub use layout::Layout;
