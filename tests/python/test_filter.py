@@ -1,0 +1,243 @@
+"""The built plugin inside the h5py wheel, HDF5's own tools and a C program.
+
+AMRIC_BUILD_DIR names the folder that holds libh5z_amric.so.
+"""
+
+import os
+import shutil
+import struct
+import subprocess
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+
+FILTER_ID = 45023
+LOSSLESS, ABS, PWREL = range(3)
+FAST, BALANCED, SZ_LR, SZ_INTERP = PRESETS = range(4)
+BOUND = 1e-3
+
+
+@pytest.fixture(scope="module", autouse=True)
+def plugins(tmp_path_factory):
+    """A folder with the plugin alone, since HDF5 loads every library that it finds."""
+    folder = tmp_path_factory.mktemp("plugins")
+    shutil.copy(Path(os.environ["AMRIC_BUILD_DIR"], "libh5z_amric.so"), folder)
+    h5py.h5pl.prepend(os.fsencode(folder))
+    return folder
+
+
+@pytest.fixture
+def file(tmp_path):
+    """A new file without a chunk cache, so that every access goes through the filter."""
+    with h5py.File(tmp_path / "test.h5", "w", rdcc_nbytes=0) as opened:
+        yield opened
+
+
+@pytest.fixture
+def run(plugins, tmp_path):
+    def run(*command, check=True):
+        environment = {**os.environ, "HDF5_PLUGIN_PATH": str(plugins)}
+        done = subprocess.run(
+            command,
+            cwd=tmp_path,
+            env=environment,
+            capture_output=True,
+            text=True,
+            timeout=120,
+            check=False,
+        )
+        assert not check or done.returncode == 0, done.stderr
+        return done
+
+    return run
+
+
+def cd_values(mode=ABS, bound=BOUND, preset=FAST, real=0):
+    return (1, mode, *struct.unpack("<II", struct.pack("<d", bound)), preset, real)
+
+
+def create(file, data, options=None, name="data", **more):
+    more.setdefault("chunks", data.shape)
+    return file.create_dataset(
+        name,
+        data=data,
+        compression=FILTER_ID,
+        compression_opts=cd_values() if options is None else options,
+        **more,
+    )
+
+
+def smooth(shape, dtype="<f8"):
+    axes = np.indices(shape)
+    waves = (np.sin(0.03 * (n + 1) * axis + n) for n, axis in enumerate(axes))
+    return sum(waves).astype(dtype)
+
+
+def error(dataset, data):
+    return np.abs(dataset[...].astype("f8") - data.astype("f8")).max()
+
+
+def assert_compressed(dataset):
+    """HDF5 stores a chunk unfiltered, in silence, when an optional filter fails."""
+    assert dataset.id.get_create_plist().get_filter(0)[0] == FILTER_ID
+    chunks = range(dataset.id.get_num_chunks())
+    assert {dataset.id.get_chunk_info(i).filter_mask for i in chunks} == {0}
+    assert dataset.id.get_storage_size() < dataset.nbytes / 2
+
+
+@pytest.mark.parametrize("dtype", ["<f4", "<f8", ">f4", ">f8"])
+@pytest.mark.parametrize(
+    ("shape", "chunks"),
+    [
+        ((10000,), (4096,)),
+        ((100, 90), (64, 50)),
+        ((30, 31, 33), (16, 16, 32)),
+        ((3, 9, 20, 21), (2, 8, 16, 16)),
+        ((2, 3, 20, 2, 20, 21), (1, 2, 16, 1, 16, 16)),
+    ],
+)
+def test_any_rank_and_byte_order_keeps_the_bound(file, shape, chunks, dtype):
+    data = smooth(shape, dtype)
+    dataset = create(file, data, chunks=chunks)
+    assert 0 < error(dataset, data) <= BOUND
+    assert_compressed(dataset)
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("fill", [0, 1e30, np.nan])
+def test_the_padding_of_edge_chunks_does_not_loosen_the_bound(file, preset, fill):
+    data = smooth((40, 40, 40))
+    dataset = create(
+        file, data, cd_values(preset=preset), chunks=(32, 32, 32), fillvalue=fill
+    )
+    assert 0 < error(dataset, data) <= BOUND
+
+
+@pytest.mark.parametrize("dtype", ["<f4", ">f8"])
+def test_lossless_keeps_every_bit(file, dtype):
+    data = smooth((20, 30), dtype)
+    data[-1, -5:] = [np.nan, np.inf, -np.inf, 1e-42, -0.0]
+    assert create(file, data, (1, LOSSLESS))[...].tobytes() == data.tobytes()
+
+
+def test_pwrel_bounds_each_value(file):
+    wave = smooth((64, 64))
+    data = np.sign(wave) * 10 ** (20 * wave)
+    data[10:20] = 0
+    dataset = create(file, data, cd_values(PWREL, 1e-2))
+    assert np.all(np.abs(dataset[...] - data) <= 1e-2 * np.abs(data))
+    assert_compressed(dataset)
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("mode", [ABS, PWREL])
+def test_rewriting_a_chunk_piece_by_piece_adds_no_error(file, mode, dtype):
+    random = np.random.default_rng(1)
+    data = (smooth((64, 64)) + random.normal(0, 0.01, (64, 64))).astype(dtype)
+    dataset = create(file, np.zeros_like(data), cd_values(mode))
+    for row in random.permutation(64):
+        dataset[row] = data[row]
+    allowed = BOUND * (np.abs(data.astype("f8")) if mode == PWREL else 1)
+    assert np.all(np.abs(dataset[...].astype("f8") - data) <= allowed)
+    assert_compressed(dataset)
+
+
+def test_declared_padding_costs_nothing_and_reads_as_zero(file):
+    real = smooth((1000,))
+    padded = np.concatenate([real, np.random.default_rng(2).random(9000)])
+    dataset = create(file, padded, cd_values(real=1000))
+    alone = create(file, real, name="alone")
+    assert dataset.id.get_storage_size() == alone.id.get_storage_size()
+    assert error(dataset, np.pad(real, (0, 9000))) <= BOUND
+
+
+def test_copied_properties_take_the_new_type_and_shape_and_drop_the_padding(file):
+    first = create(file, smooth((100,), ">f4"), cd_values(real=10))
+    stored = first.id.get_create_plist().get_filter(0)[2]
+    assert stored == (*cd_values(real=10), 0, 0, 4, 1, 100, 1, 1)
+    data = smooth((20, 30))
+    assert error(create(file, data, stored, name="second"), data) <= BOUND
+
+
+@pytest.mark.parametrize(
+    "dtype", ["i4", "u8", "f2", "g", "c8", "S8", [("a", "f4"), ("b", "f4")]]
+)
+def test_other_types_are_refused(file, dtype):
+    with pytest.raises(ValueError, match="float32 or float64"):
+        create(file, np.zeros(100, dtype))
+    assert "data" not in file
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"options": ()}, "at least the version"),
+        ({"options": (2, ABS)}, "version 2"),
+        ({"options": cd_values(bound=-1)}, "not negative"),
+        ({"options": cd_values(real=101)}, "exceeds the chunk"),
+        ({"shuffle": True}, "must come first"),
+    ],
+)
+def test_wrong_options_are_refused(file, options, message):
+    with pytest.raises(ValueError, match=message):
+        create(file, smooth((100,)), **options)
+
+
+@pytest.mark.parametrize("damage", ["flipped", "cut", "foreign"])
+def test_a_damaged_chunk_is_a_read_error(file, run, damage):
+    data = smooth((2, 1000))
+    dataset = create(file, data, chunks=(1, 1000))
+    assert error(dataset, data) <= BOUND
+    chunk = bytearray(dataset.id.read_direct_chunk((1, 0))[1])
+    if damage == "flipped":
+        chunk[len(chunk) // 2] ^= 4
+    elif damage == "cut":
+        del chunk[-9:]
+    else:
+        chunk = create(file, smooth((5000,)), name="long").id.read_direct_chunk((0,))[1]
+    dataset.id.write_direct_chunk((1, 0), bytes(chunk))
+
+    with pytest.raises(OSError, match="filter returned failure|amric: the chunk"):
+        dataset[1]
+    assert np.abs(dataset[0] - data[0]).max() <= BOUND
+    file.close()
+    dump = run("h5dump", "--enable-error-stack", "-d", "data", "test.h5", check=False)
+    assert dump.returncode == 1
+    assert "amric: the chunk" in dump.stderr
+
+
+def test_h5repack_compresses_and_h5dump_reads(file, run, tmp_path):
+    data = smooth((30, 40, 50))
+    file["data"], file["counts"] = data, np.arange(5000)
+    file.close()
+    words = ",".join(map(str, cd_values()))
+    option = f"UD={FILTER_ID},0,6,{words}"
+    run("h5repack", "-l", "data:CHUNK=16x32x32", "-f", f"data:{option}", "test.h5", "a")
+    run("h5repack", "-f", option, "test.h5", "b")
+    for name in "ab":
+        run("h5dump", "-d", "data", "-b", "LE", "-o", "dump", name)
+        run("h5repack", "-f", "NONE", name, "plain")
+        with (
+            h5py.File(tmp_path / name) as packed,
+            h5py.File(tmp_path / "plain") as plain,
+        ):
+            assert_compressed(packed["data"])
+            assert error(packed["data"], data) <= BOUND
+            assert np.array_equal(packed["counts"], np.arange(5000))
+            assert (tmp_path / "dump").read_bytes() == packed["data"][...].tobytes()
+            assert np.array_equal(plain["data"], packed["data"])
+
+
+def test_a_c_program_writes_and_reads(run, tmp_path):
+    source = Path(__file__).with_name("filter_user.c")
+    run("h5cc", "-shlib", "-Wall", "-Werror", source, "-o", "user", "-lm")
+    run("./user", "c.h5")
+    with h5py.File(tmp_path / "c.h5") as written:
+        assert_compressed(written["left_open"])
+        assert np.array_equal(written["left_open"], written["closed"])
+
+
+def test_the_plugin_does_not_link_hdf5(run, plugins):
+    assert "libhdf5" not in run("ldd", plugins / "libh5z_amric.so").stdout
