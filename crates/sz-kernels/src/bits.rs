@@ -5,22 +5,30 @@ use amr_core::wire::{Malformed, Reader};
 /// The most bits that one call moves: what is left of 64 at any position inside a byte.
 pub const MAX_BITS: u32 = 56;
 
+/// Room that a packer may write over beyond its last byte.
+const OVERRUN: usize = 16;
+
+/// `N` bytes from byte `at` on, with zeros beyond the end.
+#[inline(always)]
+fn window<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
+    #[cold]
+    #[inline(never)]
+    fn near_end<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
+        std::array::from_fn(|i| bytes.get(at + i).copied().unwrap_or(0))
+    }
+    match bytes.get(at..at + N).and_then(<[u8]>::first_chunk) {
+        Some(window) => *window,
+        None => near_end(bytes, at),
+    }
+}
+
 /// At least [`MAX_BITS`] bits from bit `position` on, with zeros beyond the end.
 #[inline(always)]
 pub fn peek(bytes: &[u8], position: usize) -> u64 {
-    #[cold]
-    fn near_end(bytes: &[u8], at: usize) -> u64 {
-        bytes.iter().skip(at).rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
-    }
-    let at = position / 8;
-    let word = match bytes.get(at..at + 8).and_then(<[u8]>::first_chunk) {
-        Some(word) => u64::from_le_bytes(*word),
-        None => near_end(bytes, at),
-    };
-    word >> (position % 8)
+    u64::from_le_bytes(window(bytes, position / 8)) >> (position % 8)
 }
 
-/// Writes bits into a buffer that has 8 bytes of room beyond the last one written.
+/// Writes bits into a buffer.
 #[derive(Default)]
 pub struct Packer<'a> {
     room: &'a mut [u8],
@@ -34,7 +42,7 @@ impl<'a> Packer<'a> {
     #[inline(always)]
     pub fn append(out: &mut Vec<u8>, most: usize, write: impl FnOnce(&mut Packer<'_>)) {
         let start = out.len();
-        out.resize(start + most + 8, 0);
+        out.resize(start + most + OVERRUN, 0);
         let mut packer = Packer { room: &mut out[start..], at: 0, word: 0, held: 0 };
         write(&mut packer);
         let end = start + packer.align();
@@ -53,14 +61,17 @@ impl<'a> Packer<'a> {
         self.held &= 7;
     }
 
-    /// Like [`Self::put`], for up to 64 bits.
+    /// Like [`Self::put`], for up to 63 bits.
     #[inline(always)]
     pub fn put_long(&mut self, value: u64, count: u32) {
-        if count <= MAX_BITS {
-            return self.put(value, count);
-        }
-        self.put(value & ((1 << MAX_BITS) - 1), MAX_BITS);
-        self.put(value >> MAX_BITS, count - MAX_BITS);
+        let (low, high) = (self.word | value << self.held, value >> 1 >> (63 - self.held));
+        let room = &mut self.room[self.at..self.at + OVERRUN];
+        room[..8].copy_from_slice(&low.to_le_bytes());
+        room[8..].copy_from_slice(&high.to_le_bytes());
+        self.held += count;
+        self.at += self.held as usize / 8;
+        self.word = if self.held < u64::BITS { low.wrapping_shr(self.held & !7) } else { high };
+        self.held &= 7;
     }
 
     /// Pads to a whole byte, and returns the number of bytes so far.
@@ -116,13 +127,13 @@ impl<'a> Unpacker<'a> {
         value
     }
 
-    /// Like [`Self::get`], for up to 64 bits.
+    /// Like [`Self::get`], for up to 63 bits.
     #[inline(always)]
     pub fn get_long(&mut self, count: u32) -> u64 {
-        if count <= MAX_BITS {
-            return self.get(count);
-        }
-        self.get(MAX_BITS) | self.get(count - MAX_BITS) << MAX_BITS
+        let bits =
+            u128::from_le_bytes(window(self.bytes, self.position / 8)) >> (self.position % 8);
+        self.position += count as usize;
+        bits as u64 & ((1 << count) - 1)
     }
 
     /// See [`Packer::gamma`]. Fails at the end of the bytes, so a loop of these is bounded by them.

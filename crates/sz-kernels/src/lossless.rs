@@ -5,7 +5,7 @@ use crate::bits::{Packer, Unpacker};
 use crate::lorenzo::{self, Axes};
 use crate::scan::{self, from_bits, to_bits};
 use crate::sparse::{Sparse, SparseParts};
-use crate::vector::{Isa, room};
+use crate::vector::{AHEAD, Isa, prefetch, room};
 use amr_core::wire::{Malformed, Reader};
 use amr_core::{IndexBox, Real, View};
 use fearless_simd::dispatch;
@@ -19,6 +19,18 @@ struct Keys {
 impl Keys {
     const fn sign<T>() -> u32 {
         8 * size_of::<T>() as u32 - 1
+    }
+
+    fn of<T: Real>(views: &[View<'_, T>]) -> Self {
+        // Most fields use their lowest bit, which shows at once.
+        if !scan::all(views, |value| to_bits(value) & 1 == 0) {
+            return Self { shift: 0 };
+        }
+        let mut used = 0;
+        scan::for_each_slice(views, &mut |values| {
+            used = values.iter().fold(used, |used, &value| used | to_bits(value));
+        });
+        Self { shift: used.trailing_zeros().min(Self::sign::<T>()) }
     }
 
     #[inline(always)]
@@ -70,11 +82,7 @@ pub struct Lossless {
 impl Lossless {
     /// Appends the coded values to `out`.
     pub fn encode<T: Real>(&mut self, isa: Isa, views: &[View<'_, T>], out: &mut Vec<u8>) {
-        let mut used = 0;
-        scan::for_each_slice(views, &mut |values| {
-            used = values.iter().fold(used, |used, &value| used | to_bits(value));
-        });
-        let keys = Keys { shift: used.trailing_zeros().min(Keys::sign::<T>()) };
+        let keys = Keys::of(views);
         let sample = lorenzo::gather(views, T::default());
         let axes = Axes::choose(sample.iter().map(|corners| corners.map(|value| keys.key(value))));
         out.extend([keys.shift as u8, axes.0]);
@@ -107,7 +115,8 @@ impl Lossless {
             let shape @ [nx, ny, nz] = view.region.shape();
             for (z, y) in (0..nz).flat_map(|z| (0..ny).map(move |y| (z, y))) {
                 let [row, plane] = self.neighbours.at(shape, axes, y, z);
-                let (values, mut left) = (view.row(y, z), 0);
+                let (values, mut left) = (&view.row(y, z)[..nx], 0);
+                prefetch(values, AHEAD, nx.min(AHEAD));
                 let row_lengths;
                 (row_lengths, lengths) = lengths.split_at_mut(nx);
                 for x in 0..nx {
@@ -168,6 +177,7 @@ fn sum<T: Real>(
         for (z, y) in (0..nz).flat_map(|z| (0..ny).map(move |y| (z, y))) {
             let [row, plane] = neighbours.at(shape, axes, y, z);
             let (lengths, out, mut left) = (&lengths[cell..][..nx], &mut out[cell..][..nx], 0i64);
+            prefetch(out, AHEAD, nx.min(AHEAD));
             for x in 0..nx {
                 let count = u32::from(lengths[x].saturating_sub(1));
                 let zigzag = u64::from(lengths[x] > 0) << count | bits.get_long(count);

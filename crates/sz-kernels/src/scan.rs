@@ -1,6 +1,6 @@
 //! Passes over a chunk's values that only look: their range, and whether all are of one kind.
 
-use crate::vector::{Isa, ROUNDER, load_pair};
+use crate::vector::{AHEAD, Isa, ROUNDER, load_pair, prefetch};
 use amr_core::{Precision, Range, Real, View};
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
@@ -33,16 +33,26 @@ pub fn cells<T>(views: &[View<'_, T>]) -> usize {
     views.iter().map(|view| view.region.cells()).sum()
 }
 
+/// Copies `length` values and perhaps a few more, which costs a short row less than `memcpy` does.
+#[inline(always)]
+pub fn copy_row<T: Copy>(from: &[T], length: usize, into: &mut [T]) {
+    const STEP: usize = 8;
+    let steps = length.div_ceil(STEP);
+    match (from.as_chunks::<STEP>().0.get(..steps), into.as_chunks_mut().0.get_mut(..steps)) {
+        (Some([from]), Some([into])) => *into = *from,
+        (Some([a, b]), Some([c, d])) => (*c, *d) = (*a, *b),
+        _ => into[..length].copy_from_slice(&from[..length]),
+    }
+}
+
 /// Visits all values in order, in long slices even where rows are short and lie apart.
 pub fn for_each_slice<T: Real>(views: &[View<'_, T>], visit: &mut dyn FnMut(&[T])) {
-    /// A row this short is copied at this fixed length, which costs less than a call to `memcpy`.
-    const SHORT: usize = 32;
     let mut batch = [T::default(); BATCH];
     let mut held = 0;
     for view in views {
         let [nx, ny, nz] = view.region.shape();
         let dense = view.as_dense();
-        if dense.is_some() || nx > SHORT {
+        if dense.is_some() || nx > BATCH / 4 {
             visit(&batch[..std::mem::take(&mut held)]);
             match dense {
                 Some(values) => visit(values),
@@ -51,14 +61,11 @@ pub fn for_each_slice<T: Real>(views: &[View<'_, T>], visit: &mut dyn FnMut(&[T]
             continue;
         }
         for (z, y) in (0..nz).flat_map(|z| (0..ny).map(move |y| (z, y))) {
-            if held + SHORT > BATCH {
+            if held + nx > BATCH {
                 visit(&batch[..std::mem::take(&mut held)]);
             }
             let rest = &view.values[y * view.row_stride + z * view.plane_stride..];
-            match rest.first_chunk::<SHORT>() {
-                Some(row) => batch[held..held + SHORT].copy_from_slice(row),
-                None => batch[held..held + nx].copy_from_slice(&rest[..nx]),
-            }
+            copy_row(rest, nx, &mut batch[held..]);
             held += nx;
         }
     }
@@ -91,10 +98,12 @@ fn slice_range<S: Simd, T: Real>(simd: S, values: &[T]) -> Range {
     let mut high = [S::f64s::splat(simd, f64::NEG_INFINITY); 2];
     let mut groups = values.chunks_exact(S::f32s::LEN);
     for group in &mut groups {
+        prefetch(group, AHEAD, group.len());
         let pair = load_pair(simd, group);
         for i in 0..2 {
-            low[i] = pair[i].min_precise(low[i]);
-            high[i] = pair[i].max_precise(high[i]);
+            // A comparison skips every NaN. Minimum instructions differ on signalling ones.
+            low[i] = pair[i].simd_lt(low[i]).select(pair[i], low[i]);
+            high[i] = pair[i].simd_gt(high[i]).select(pair[i], high[i]);
         }
     }
     let (min, max) = (low[0].min(low[1]).reduce_min(), high[0].max(high[1]).reduce_max());
@@ -105,7 +114,7 @@ fn slice_range<S: Simd, T: Real>(simd: S, values: &[T]) -> Range {
 }
 
 /// Whether `test` holds for every value. It stops soon after the first that fails.
-fn all<T: Real>(views: &[View<'_, T>], test: impl Fn(T) -> bool) -> bool {
+pub fn all<T: Real>(views: &[View<'_, T>], test: impl Fn(T) -> bool) -> bool {
     let passes = |values: &[T]| {
         values.chunks(BATCH).all(|batch| batch.iter().fold(true, |all, &value| all & test(value)))
     };

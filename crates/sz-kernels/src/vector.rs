@@ -46,6 +46,25 @@ pub fn load_pair<S: Simd, T: Real>(simd: S, values: &[T]) -> [S::f64s; 2] {
     }
 }
 
+/// Values to look ahead by, so that memory is fetched while the kernels compute.
+pub const AHEAD: usize = 512;
+
+/// Asks for the cache lines of `count` values from `values[at]` on, which need not exist.
+#[inline(always)]
+pub fn prefetch<T>(values: &[T], at: usize, count: usize) {
+    const LINE: usize = 64;
+    for offset in (0..count * size_of::<T>()).step_by(LINE) {
+        let line = values.as_ptr().wrapping_add(at).cast::<i8>().wrapping_add(offset);
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: every x86-64 has SSE, and a prefetch of any address is only a hint.
+        unsafe {
+            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(line);
+        }
+        #[cfg(not(target_arch = "x86_64"))]
+        let _ = line;
+    }
+}
+
 /// The first `length` items of a buffer that never shrinks. They hold whatever was left there.
 #[inline]
 pub fn room<T: Copy + Default>(buffer: &mut Vec<T>, length: usize) -> &mut [T] {

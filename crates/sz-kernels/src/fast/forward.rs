@@ -3,7 +3,7 @@
 use super::body::{Body, WIDE};
 use super::lattice::REACH;
 use crate::scan;
-use crate::vector::{ROUNDER, Reals, load_pair, room};
+use crate::vector::{AHEAD, ROUNDER, Reals, load_pair, prefetch, room};
 use amr_core::{Precision, Range, Real, View};
 use fearless_simd::prelude::*;
 use fearless_simd::{i32x16, u8x16, u32x16};
@@ -39,9 +39,11 @@ impl Forward {
         let axes = body.lattice.axes;
         let mut extremes = [f64::INFINITY, f64::NEG_INFINITY].map(|end| S::f64s::splat(simd, end));
         let mut cell = 0;
-        for view in views {
+        for (index, view) in views.iter().enumerate() {
+            let next = views.get(index + 1).unwrap_or(view);
             let [nx, ny, nz] = view.region.shape();
             let rows = (BAND / nx).clamp(1, ny);
+            let lead = AHEAD.next_multiple_of(rows * nx).min(nx * ny * nz);
             let zeros = &*room(&mut self.zeros, rows * nx + LANES);
             let has_left = room(&mut self.has_left, rows * nx + LANES);
             has_left.fill(-i32::from(axes.has(0)));
@@ -54,7 +56,20 @@ impl Forward {
                 for y in (0..ny).step_by(rows) {
                     let (length, above, at) = (rows.min(ny - y) * nx, y * nx, (y + 1) * nx);
                     let values = band(view, y, z, length, &mut self.gathered);
-                    round(simd, values, cell, body, &mut extremes, &mut here[at..at + length]);
+                    // What will be read a few bands from now, if the boxes are dense.
+                    let later = (z * ny + y) * nx + lead;
+                    let ahead = match later.checked_sub(nx * ny * nz) {
+                        None => view.values.get(later..),
+                        Some(beyond) => next.values.get(beyond..),
+                    };
+                    round(
+                        simd,
+                        [values, ahead.unwrap_or(values)],
+                        cell,
+                        body,
+                        &mut extremes,
+                        &mut here[at..at + length],
+                    );
                     let (along_y, along_z) = (axes.has(1), axes.has(2) && z > 0);
                     let corners = [
                         &here[at..],
@@ -87,17 +102,19 @@ fn band<'a, T: Real>(
         return &view.values[y * view.row_stride + z * view.plane_stride..][..length];
     }
     let gathered = gathered.room(length);
-    for (index, row) in gathered.chunks_exact_mut(nx).enumerate() {
-        row.copy_from_slice(view.row(y + index, z));
+    for row in 0..length / nx {
+        let from = &view.values[(y + row) * view.row_stride + z * view.plane_stride..];
+        scan::copy_row(from, nx, &mut gathered[row * nx..]);
     }
     gathered
 }
 
 /// Rounds `values`, the first of which is that of `cell`, to `steps`, and widens `extremes`.
+/// Meanwhile it has as many values fetched from `ahead`.
 #[inline(always)]
 fn round<S: Simd, T: Real>(
     simd: S,
-    values: &[T],
+    [values, ahead]: [&[T]; 2],
     cell: usize,
     body: &mut Body,
     extremes: &mut [S::f64s; 2],
@@ -109,11 +126,14 @@ fn round<S: Simd, T: Real>(
     }
     let lattice = body.lattice;
     let (step, inverse, origin) = (lattice.step(), lattice.inverse(), lattice.origin as f64);
+    // Values between these are in reach for certain; the few just beyond are judged singly.
+    let [lowest, highest] = [2.0 - REACH, REACH - 2.0].map(|steps| (origin + steps) * step);
     let mut done = 0;
     while done < values.len() {
         // The last vector overlaps the one before it.
         let at = done.min(values.len() - lanes);
         let end = at + lanes;
+        prefetch(ahead, at, lanes);
         let [a, b] = load_pair(simd, &values[at..end]);
         let sums = [a * inverse + ROUNDER, b * inverse + ROUNDER];
         let numbers = [sums[0] - ROUNDER, sums[1] - ROUNDER];
@@ -121,12 +141,13 @@ fn round<S: Simd, T: Real>(
         if T::PRECISION == Precision::F32 {
             points = points.0.narrow(points.1).widen();
         }
+        let (low, high) = (a.min(b), a.max(b));
         let fit = (a - points.0).abs().simd_le(lattice.bound)
             & (b - points.1).abs().simd_le(lattice.bound)
-            & (numbers[0] - origin).abs().simd_lt(REACH)
-            & (numbers[1] - origin).abs().simd_lt(REACH);
+            & low.simd_gt(lowest)
+            & high.simd_lt(highest);
         if fit.all_true() {
-            *extremes = [extremes[0].min(a.min(b)), extremes[1].max(a.max(b))];
+            *extremes = [extremes[0].min(low), extremes[1].max(high)];
             let low_bits = sums[0].bitcast::<S::i64s>().narrow(sums[1].bitcast());
             (low_bits - lattice.origin as i32).store_slice(&mut steps[at..end]);
         } else {
@@ -161,9 +182,10 @@ fn difference<S: Simd>(
     wide: &mut Vec<u32>,
 ) {
     let count = length.div_ceil(LANES);
-    let [here, above, behind, both, has_left] =
-        [corners[0], corners[1], corners[2], corners[3], has_left]
-            .map(|steps| &steps.as_chunks::<LANES>().0[..count]);
+    let [here, above, behind, both] = corners;
+    let (here, above) = (vectors(here, count), vectors(above, count));
+    let (behind, both) = (vectors(behind, count), vectors(both, count));
+    let has_left = vectors(has_left, count);
     let codes = &mut codes.as_chunks_mut::<LANES>().0[..count];
     let mut last = i32x16::splat(simd, 0);
     for i in 0..count {
@@ -182,6 +204,11 @@ fn difference<S: Simd>(
             note_wide(&zigzag.to_array()[..LANES.min(length - i * LANES)], wide);
         }
     }
+}
+
+#[inline(always)]
+fn vectors(steps: &[i32], count: usize) -> &[[i32; LANES]] {
+    &steps.as_chunks().0[..count]
 }
 
 #[cold]

@@ -85,22 +85,28 @@ fn abreast<S: Symbol, const N: usize>(
     out: &mut [S],
 ) -> [usize; N] {
     assert!(!table.is_empty() && out.len() == N * length);
-    let whole = length - length % group::<S>();
-    let mut step = |at: usize, count: usize| {
+    let whole = length / group::<S>();
+    for index in 0..whole {
         for (lane, position) in positions.iter_mut().enumerate() {
-            let (mut bits, mut entries) = (peek(bytes, *position), 0u32);
-            for symbol in &mut out[lane * length + at..][..count] {
-                let entry = table[bits as usize & (table.len() - 1)];
-                *symbol = S::from_index(entry >> LENGTH_BITS);
-                bits = bits.wrapping_shr(entry);
-                entries = entries.wrapping_add(entry);
-            }
-            *position += (entries & LENGTH_MASK) as usize;
+            let at = lane * length + index * group::<S>();
+            *position += unpack(table, peek(bytes, *position), &mut out[at..at + group::<S>()]);
         }
-    };
-    for index in 0..length / group::<S>() {
-        step(index * group::<S>(), group::<S>());
     }
-    step(whole, length - whole);
+    for (piece, position) in out.chunks_mut(length).zip(&mut positions) {
+        *position += unpack(table, peek(bytes, *position), &mut piece[whole * group::<S>()..]);
+    }
     positions
+}
+
+/// Fills `out`, at most a group, from `bits`, and returns how many it took.
+#[inline(always)]
+fn unpack<S: Symbol>(table: &[u32], mut bits: u64, out: &mut [S]) -> usize {
+    let mut entries = 0u32;
+    for symbol in out {
+        let entry = table[bits as usize & (table.len() - 1)];
+        *symbol = S::from_index(entry >> LENGTH_BITS);
+        bits = bits.wrapping_shr(entry);
+        entries = entries.wrapping_add(entry);
+    }
+    (entries & LENGTH_MASK) as usize
 }
