@@ -3,29 +3,21 @@
 use amr_core::wire::{Malformed, Reader};
 
 /// The most bits that one call moves: what is left of 64 at any position inside a byte.
-pub const MAX_BITS: u32 = 56;
-
-/// Room that a packer may write over beyond its last byte.
-const OVERRUN: usize = 16;
-
-/// `N` bytes from byte `at` on, with zeros beyond the end.
-#[inline(always)]
-fn window<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
-    #[cold]
-    #[inline(never)]
-    fn near_end<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
-        std::array::from_fn(|i| bytes.get(at + i).copied().unwrap_or(0))
-    }
-    match bytes.get(at..at + N).and_then(<[u8]>::first_chunk) {
-        Some(window) => *window,
-        None => near_end(bytes, at),
-    }
-}
+pub const MAX_BITS: u32 = 57;
 
 /// At least [`MAX_BITS`] bits from bit `position` on, with zeros beyond the end.
 #[inline(always)]
 pub fn peek(bytes: &[u8], position: usize) -> u64 {
-    u64::from_le_bytes(window(bytes, position / 8)) >> (position % 8)
+    #[cold]
+    fn near_end(bytes: &[u8], at: usize) -> u64 {
+        bytes.iter().skip(at).rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
+    }
+    let at = position / 8;
+    let word = match bytes.get(at..at + 8).and_then(<[u8]>::first_chunk) {
+        Some(word) => u64::from_le_bytes(*word),
+        None => near_end(bytes, at),
+    };
+    word >> (position % 8)
 }
 
 /// Writes bits into a buffer.
@@ -42,7 +34,7 @@ impl<'a> Packer<'a> {
     #[inline(always)]
     pub fn append(out: &mut Vec<u8>, most: usize, write: impl FnOnce(&mut Packer<'_>)) {
         let start = out.len();
-        out.resize(start + most + OVERRUN, 0);
+        out.resize(start + most + size_of::<u64>(), 0);
         let mut packer = Packer { room: &mut out[start..], at: 0, word: 0, held: 0 };
         write(&mut packer);
         let end = start + packer.align();
@@ -57,20 +49,7 @@ impl<'a> Packer<'a> {
         self.held += count;
         self.room[self.at..self.at + 8].copy_from_slice(&self.word.to_le_bytes());
         self.at += self.held as usize / 8;
-        self.word >>= self.held & !7;
-        self.held &= 7;
-    }
-
-    /// Like [`Self::put`], for up to 63 bits.
-    #[inline(always)]
-    pub fn put_long(&mut self, value: u64, count: u32) {
-        let (low, high) = (self.word | value << self.held, value >> 1 >> (63 - self.held));
-        let room = &mut self.room[self.at..self.at + OVERRUN];
-        room[..8].copy_from_slice(&low.to_le_bytes());
-        room[8..].copy_from_slice(&high.to_le_bytes());
-        self.held += count;
-        self.at += self.held as usize / 8;
-        self.word = if self.held < u64::BITS { low.wrapping_shr(self.held & !7) } else { high };
+        self.word = self.word.unbounded_shr(self.held & !7);
         self.held &= 7;
     }
 
@@ -125,15 +104,6 @@ impl<'a> Unpacker<'a> {
         let value = peek(self.bytes, self.position) & ((1 << count) - 1);
         self.position += count as usize;
         value
-    }
-
-    /// Like [`Self::get`], for up to 63 bits.
-    #[inline(always)]
-    pub fn get_long(&mut self, count: u32) -> u64 {
-        let bits =
-            u128::from_le_bytes(window(self.bytes, self.position / 8)) >> (self.position % 8);
-        self.position += count as usize;
-        bits as u64 & ((1 << count) - 1)
     }
 
     /// See [`Packer::gamma`]. Fails at the end of the bytes, so a loop of these is bounded by them.

@@ -3,7 +3,7 @@
 //! Values of one sign that round to zero lie between zero and the bound, and so may be restored to
 //! anything in between. They are restored to the end of the range, so moving that end is enough.
 
-use super::Lattice;
+use super::{Body, Lattice};
 use crate::scan;
 use crate::vector::{Isa, ROUNDER, hold};
 use amr_core::{Range, Real, View};
@@ -29,27 +29,31 @@ impl Bias {
         (0.0..=bound).contains(&range.min) || (0.0..=bound).contains(&-range.max)
     }
 
-    pub(super) fn measure<T: Real>(
-        isa: Isa,
-        lattice: &Lattice,
-        range: Range,
-        uncovered: &[View<'_, T>],
-    ) -> Self {
+    pub(super) fn measure<T: Real>(isa: Isa, body: &Body, uncovered: &[View<'_, T>]) -> Self {
         let mut bias = Self::default();
         scan::for_each_slice(uncovered, &mut |values| {
-            bias = dispatch!(isa.0, _ => bias.with(*lattice, range, values));
+            bias = if body.exact.runs().is_empty() {
+                dispatch!(isa.0, _ => bias.with::<T, true>(body.lattice, body.range, values))
+            } else {
+                dispatch!(isa.0, _ => bias.with::<T, false>(body.lattice, body.range, values))
+            };
         });
         bias
     }
 
     #[inline(always)]
-    fn with<T: Real>(mut self, lattice: Lattice, range: Range, values: &[T]) -> Self {
+    fn with<T: Real, const ALL_FIT: bool>(
+        mut self,
+        lattice: Lattice,
+        range: Range,
+        values: &[T],
+    ) -> Self {
         for value in values {
             let value = value.to_f64();
             let number = lattice.number(value);
             let error = value - hold(lattice.point::<T>(number), range.min, range.max);
             let rounded = error * lattice.inverse() * UNITS_PER_STEP + ROUNDER;
-            let fits = -i64::from(lattice.fits::<T>(value, number));
+            let fits = -i64::from(ALL_FIT || lattice.fits::<T>(value, number));
             let units = rounded.to_bits().wrapping_sub(ROUNDER.to_bits()) as i64 & fits;
             let zero = -i64::from(number == 0.0) & fits;
             self.all = self.all.wrapping_add(units);

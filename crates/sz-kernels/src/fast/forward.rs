@@ -214,5 +214,12 @@ fn vectors(steps: &[i32], count: usize) -> &[[i32; LANES]] {
 #[cold]
 #[inline(never)]
 fn note_wide(zigzags: &[u32], wide: &mut Vec<u32>) {
-    wide.extend(zigzags.iter().filter_map(|zigzag| zigzag.checked_sub(WIDE)));
+    // Without branches, since under a tight bound there is no telling which are wide.
+    let mut end = wide.len();
+    wide.extend([0; LANES]);
+    for &zigzag in zigzags {
+        wide[end] = zigzag.wrapping_sub(WIDE);
+        end += usize::from(zigzag >= WIDE);
+    }
+    wide.truncate(end);
 }

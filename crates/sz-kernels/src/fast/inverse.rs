@@ -106,9 +106,10 @@ fn running_sum<S: Simd>(mut lanes: i32x8<S>) -> i32x8<S> {
 #[cold]
 #[inline(never)]
 fn add_wide(zigzags: &mut [u32], wide: &[u32], mut used: usize) -> usize {
-    for zigzag in zigzags.iter_mut().filter(|zigzag| **zigzag == WIDE) {
-        *zigzag = WIDE.wrapping_add(wide.get(used).copied().unwrap_or(0));
-        used += 1;
+    for zigzag in zigzags {
+        let is_wide = u32::from(*zigzag == WIDE);
+        *zigzag = zigzag.wrapping_add(is_wide * wide.get(used).copied().unwrap_or(0));
+        used += is_wide as usize;
     }
     used
 }

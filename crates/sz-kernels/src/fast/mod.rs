@@ -47,7 +47,7 @@ impl Fast {
         dispatch!(isa.0, simd => forward.run(simd, views, &mut body, codes));
         let range = Some(body.range).filter(|range| range.min < range.max)?;
         if Bias::matters(bound, range) {
-            let bias = Bias::measure(isa, &lattice, range, &uncovered());
+            let bias = Bias::measure(isa, &body, &uncovered());
             body.range = bias.cancel::<T>(&lattice, range);
         }
         body.write::<T>(out);

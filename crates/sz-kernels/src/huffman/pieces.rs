@@ -3,10 +3,11 @@
 use super::{Code, Stream, Symbol};
 use crate::bits::{MAX_BITS, Packer, peek};
 use amr_core::wire::Malformed;
+use fearless_simd::{Level, dispatch};
 
 /// Pieces that are decoded together, to hide the latency of each one's table lookups.
-const ABREAST: usize = 4;
-/// A table entry holds a word's length in its low bits, and the word or its symbol above them.
+const ABREAST: usize = 8;
+/// A decoding entry holds a word's length in its low bits, and its symbol above them.
 const LENGTH_BITS: u32 = 8;
 const LENGTH_MASK: u32 = (1 << LENGTH_BITS) - 1;
 
@@ -22,27 +23,41 @@ pub fn encode<S: Symbol>(code: &Code, symbols: &[S], out: &mut Vec<u8>) {
     for word in code.words() {
         table[usize::from(word.symbol)] = (word.bits.into(), word.length.into());
     }
-    let table = &table[..];
-    assert!(table.len() >= u8::ALPHABET, "so that bytes need no bounds check");
-    let join = |symbols: &[S]| {
-        symbols.iter().fold((0, 0), |(all, count), &symbol| {
-            let (bits, length) = table[symbol.into()];
-            (all | u64::from(bits) << count, count + length)
-        })
-    };
     let sizes = out.len();
     out.resize(sizes + 2 * symbols.len().div_ceil(S::PIECE), 0);
     for (index, piece) in symbols.chunks(S::PIECE).enumerate() {
         let start = out.len();
         Packer::append(out, (piece.len() * S::MAX_LENGTH as usize).div_ceil(8), |packer| {
-            let groups = piece.chunks_exact(group::<S>());
-            let rest = join(groups.remainder());
-            groups.map(join).for_each(|(bits, count)| packer.put(bits, count));
-            packer.put(rest.0, rest.1);
+            // The newer instruction sets shift by a variable amount more cheaply.
+            dispatch!(Level::new(), _ => pack(&table, piece, packer));
         });
         let size = (out.len() - start) as u16;
         out[sizes + 2 * index..][..2].copy_from_slice(&size.to_le_bytes());
     }
+}
+
+#[inline(always)]
+fn pack<S: Symbol>(table: &[(u32, u32)], piece: &[S], packer: &mut Packer<'_>) {
+    assert!(table.len() >= u8::ALPHABET, "so that bytes need no bounds check");
+    // A local copy stays in registers.
+    let mut bits = std::mem::take(packer);
+    let mut groups = piece.chunks_exact(group::<S>());
+    for group in &mut groups {
+        pack_group(table, group, &mut bits);
+    }
+    pack_group(table, groups.remainder(), &mut bits);
+    *packer = bits;
+}
+
+#[inline(always)]
+fn pack_group<S: Symbol>(table: &[(u32, u32)], group: &[S], bits: &mut Packer<'_>) {
+    let (mut words, mut count) = (0, 0);
+    for &symbol in group {
+        let (word, length) = table[symbol.into()];
+        words |= u64::from(word) << count;
+        count += length;
+    }
+    bits.put(words, count);
 }
 
 /// Fills `out` from a stream that was read for so many symbols.
@@ -53,21 +68,14 @@ pub fn decode<S: Symbol>(stream: &Stream<'_>, out: &mut [S]) -> Result<(), Malfo
         table[word.bits.into()..].iter_mut().step_by(1 << word.length).for_each(|e| *e = entry);
     }
     let mut start = 0;
-    let batches = out.chunks_mut(ABREAST * S::PIECE).zip(stream.sizes.chunks(ABREAST));
-    for (batch, sizes) in batches {
+    for (batch, sizes) in out.chunks_mut(ABREAST * S::PIECE).zip(stream.sizes.chunks(ABREAST)) {
         let (mut positions, mut ends) = ([0; ABREAST], [0; ABREAST]);
         for (i, size) in sizes.iter().enumerate() {
             positions[i] = 8 * start;
             start += usize::from(u16::from_le_bytes(*size));
             ends[i] = start;
         }
-        if batch.len() == ABREAST * S::PIECE {
-            positions = abreast(&table, stream.pieces, positions, S::PIECE, batch);
-        } else {
-            for (piece, position) in batch.chunks_mut(S::PIECE).zip(&mut positions) {
-                [*position] = abreast(&table, stream.pieces, [*position], piece.len(), piece);
-            }
-        }
+        dispatch!(Level::new(), _ => abreast(&table, stream.pieces, &mut positions, batch));
         if positions.map(|position| position.div_ceil(8)) != ends {
             return Err(Malformed("a Huffman piece has the wrong size"));
         }
@@ -75,27 +83,31 @@ pub fn decode<S: Symbol>(stream: &Stream<'_>, out: &mut [S]) -> Result<(), Malfo
     Ok(())
 }
 
-/// Decodes `N` pieces of `length` symbols from these bit positions, and returns where they end.
+/// Decodes the pieces that fill `out`, a group from each in turn, and moves their bit positions.
 #[inline(always)]
-fn abreast<S: Symbol, const N: usize>(
+fn abreast<S: Symbol>(
     table: &[u32],
     bytes: &[u8],
-    mut positions: [usize; N],
-    length: usize,
+    positions: &mut [usize; ABREAST],
     out: &mut [S],
-) -> [usize; N] {
-    assert!(!table.is_empty() && out.len() == N * length);
-    let whole = length / group::<S>();
-    for index in 0..whole {
-        for (lane, position) in positions.iter_mut().enumerate() {
-            let at = lane * length + index * group::<S>();
-            *position += unpack(table, peek(bytes, *position), &mut out[at..at + group::<S>()]);
+) {
+    assert!(!table.is_empty());
+    let mut done = 0;
+    // First as far as the last piece goes, which may be short, and then on with the others.
+    for length in [(out.len() - 1) % S::PIECE + 1, S::PIECE] {
+        let lanes = (out.len() + S::PIECE - length) / S::PIECE;
+        while done + group::<S>() <= length {
+            for (lane, position) in positions[..lanes].iter_mut().enumerate() {
+                let at = lane * S::PIECE + done;
+                *position += unpack(table, peek(bytes, *position), &mut out[at..at + group::<S>()]);
+            }
+            done += group::<S>();
         }
     }
-    for (piece, position) in out.chunks_mut(length).zip(&mut positions) {
-        *position += unpack(table, peek(bytes, *position), &mut piece[whole * group::<S>()..]);
+    for (piece, position) in out.chunks_mut(S::PIECE).zip(positions) {
+        let whole = piece.len() - piece.len() % group::<S>();
+        *position += unpack(table, peek(bytes, *position), &mut piece[whole..]);
     }
-    positions
 }
 
 /// Fills `out`, at most a group, from `bits`, and returns how many it took.

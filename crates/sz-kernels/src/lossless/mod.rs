@@ -1,5 +1,6 @@
-//! The lossless codec: Lorenzo on integers that are ordered like the floats. A residual's length is
-//! entropy coded, and its bits below the leading one, which are noise, are stored as they are.
+//! The lossless codec: Lorenzo on integers that are ordered like the floats.
+
+mod residual;
 
 use crate::bits::{Packer, Unpacker};
 use crate::lorenzo::{self, Axes};
@@ -9,6 +10,10 @@ use crate::vector::{AHEAD, Isa, prefetch, room};
 use amr_core::wire::{Malformed, Reader};
 use amr_core::{IndexBox, Real, View};
 use fearless_simd::dispatch;
+use std::mem::replace;
+
+/// Rows are taken in batches of about this many values, so that vector and bit loops each run long.
+const BATCH: usize = 512;
 
 /// Maps values to integers in their order, less the low bits that are zero in all of them.
 #[derive(Clone, Copy)]
@@ -75,7 +80,9 @@ impl Neighbours {
 /// The lossless codec and its buffers.
 #[derive(Default)]
 pub struct Lossless {
-    lengths: Sparse,
+    classes: Sparse,
+    across: Vec<i64>,
+    residuals: Vec<i64>,
     neighbours: Neighbours,
 }
 
@@ -96,7 +103,7 @@ impl Lossless {
         });
         let size = (out.len() - start) as u32;
         out[size_at..start].copy_from_slice(&size.to_le_bytes());
-        self.lengths.encode(isa, cells, out);
+        self.classes.encode(isa, cells, out);
     }
 
     #[inline(always)]
@@ -105,34 +112,29 @@ impl Lossless {
         views: &[View<'_, T>],
         keys: Keys,
         axes: Axes,
-        packer: &mut Packer<'_>,
+        bits: &mut Packer<'_>,
     ) {
-        // A local copy stays in registers.
-        let mut bits = std::mem::take(packer);
-        let mut lengths = self.lengths.bytes_mut(scan::cells(views));
-        let along_x = -i64::from(axes.has(0));
+        let (classes, mut cell) = (self.classes.bytes_mut(scan::cells(views)), 0);
         for view in views {
             let shape @ [nx, ny, nz] = view.region.shape();
-            for (z, y) in (0..nz).flat_map(|z| (0..ny).map(move |y| (z, y))) {
-                let [row, plane] = self.neighbours.at(shape, axes, y, z);
-                let (values, mut left) = (&view.row(y, z)[..nx], 0);
-                prefetch(values, AHEAD, nx.min(AHEAD));
-                let row_lengths;
-                (row_lengths, lengths) = lengths.split_at_mut(nx);
-                for x in 0..nx {
-                    let mut residual = keys.key(values[x]);
-                    for before in [&mut plane[x], &mut row[x], &mut left] {
-                        residual = residual.wrapping_sub(std::mem::replace(before, residual));
-                    }
-                    left &= along_x;
-                    let zigzag = (residual << 1 ^ residual >> 63) as u64;
-                    row_lengths[x] = (u64::BITS - zigzag.leading_zeros()) as u8;
-                    let count = (zigzag | 1).ilog2();
-                    bits.put_long(zigzag & ((1 << count) - 1), count);
+            let rows = (BATCH / nx).max(1);
+            let residuals = room(&mut self.residuals, rows * nx);
+            let across = room(&mut self.across, nx + 1);
+            across[0] = 0;
+            let (mut y, mut z) = (0, 0);
+            for first in (0..ny * nz).step_by(rows) {
+                let residuals = &mut residuals[..rows.min(ny * nz - first) * nx];
+                for residuals in residuals.chunks_exact_mut(nx) {
+                    let [row, plane] = self.neighbours.at(shape, axes, y, z);
+                    prefetch(view.row(y, z), AHEAD, nx.min(AHEAD));
+                    subtract(keys, view.row(y, z), row, plane, &mut across[1..]);
+                    subtract_left(across, axes, residuals);
+                    (y, z) = if y + 1 < ny { (y + 1, z) } else { (0, z + 1) };
                 }
+                residual::pack(residuals, &mut classes[cell..], bits);
+                cell += residuals.len();
             }
         }
-        *packer = bits;
     }
 
     /// Takes what `encode` wrote from `input`, and fills `out` box after box.
@@ -147,49 +149,88 @@ impl Lossless {
         let axes = Axes::read(input)?;
         let size: u32 = bytemuck::pod_read_unaligned(input.take(size_of::<u32>())?);
         let mut noise = Reader::new(input.take(size as usize)?);
-        let lengths = self.lengths.decode(isa, &SparseParts::read(input, out.len())?, out.len())?;
-        if u32::from(lengths.iter().fold(0, |most, &length| length.max(most))) > u64::BITS {
-            return Err(Malformed("a residual is too long"));
-        }
-        let neighbours = &mut self.neighbours;
+        let parts = SparseParts::read(input, out.len())?;
+        let classes = self.classes.decode(isa, &parts, out.len())?;
+        let buffers = (&mut self.neighbours, &mut self.across);
         Unpacker::take(&mut noise, |bits| {
-            dispatch!(isa.0, _ => sum(neighbours, boxes, (keys, axes), lengths, bits, out));
+            dispatch!(isa.0, _ => sum(buffers, boxes, (keys, axes), classes, bits, out));
             Ok(())
         })?;
         noise.finish()
     }
 }
 
+/// The differences of a row along z and y.
+#[inline(always)]
+fn subtract<T: Real>(
+    keys: Keys,
+    values: &[T],
+    row: &mut [i64],
+    plane: &mut [i64],
+    out: &mut [i64],
+) {
+    for (((&value, above), behind), out) in values.iter().zip(row).zip(plane).zip(out) {
+        let key = keys.key(value);
+        let along_z = key.wrapping_sub(replace(behind, key));
+        *out = along_z.wrapping_sub(replace(above, along_z));
+    }
+}
+
+/// Undoes [`subtract`].
+#[inline(always)]
+fn add<T: Real>(keys: Keys, across: &[i64], row: &mut [i64], plane: &mut [i64], out: &mut [T]) {
+    for (((across, above), behind), out) in across.iter().zip(row).zip(plane).zip(out) {
+        *above = above.wrapping_add(*across);
+        *behind = behind.wrapping_add(*above);
+        *out = keys.value(*behind);
+    }
+}
+
+/// The residuals of a row, from a zero and then its differences along z and y.
+#[inline(always)]
+fn subtract_left(across: &[i64], axes: Axes, out: &mut [i64]) {
+    let along_x = -i64::from(axes.has(0));
+    for ((left, here), out) in across.iter().zip(&across[1..]).zip(out) {
+        *out = here.wrapping_sub(left & along_x);
+    }
+}
+
+/// Unpacks the residuals of a row, and undoes [`subtract_left`].
+#[inline(always)]
+fn add_left(classes: &[u8], axes: Axes, bits: &mut Unpacker<'_>, across: &mut [i64]) {
+    let (along_x, mut left) = (-i64::from(axes.has(0)), 0i64);
+    for (&class, across) in classes.iter().zip(across) {
+        left = (left & along_x).wrapping_add(residual::unpack(class, bits));
+        *across = left;
+    }
+}
+
 #[inline(always)]
 fn sum<T: Real>(
-    neighbours: &mut Neighbours,
+    (neighbours, across): (&mut Neighbours, &mut Vec<i64>),
     boxes: &[IndexBox],
     (keys, axes): (Keys, Axes),
-    lengths: &[u8],
+    classes: &[u8],
     unpacker: &mut Unpacker<'_>,
     out: &mut [T],
 ) {
-    // A local copy stays in registers.
-    let mut bits = unpacker.clone();
-    let along_x = -i64::from(axes.has(0));
-    let mut cell = 0;
+    let (mut bits, mut cell) = (unpacker.clone(), 0);
     for shape @ [nx, ny, nz] in boxes.iter().map(IndexBox::shape) {
-        for (z, y) in (0..nz).flat_map(|z| (0..ny).map(move |y| (z, y))) {
-            let [row, plane] = neighbours.at(shape, axes, y, z);
-            let (lengths, out, mut left) = (&lengths[cell..][..nx], &mut out[cell..][..nx], 0i64);
-            prefetch(out, AHEAD, nx.min(AHEAD));
-            for x in 0..nx {
-                let count = u32::from(lengths[x].saturating_sub(1));
-                let zigzag = u64::from(lengths[x] > 0) << count | bits.get_long(count);
-                let mut key = (zigzag >> 1) as i64 ^ -((zigzag & 1) as i64);
-                for before in [&mut left, &mut row[x], &mut plane[x]] {
-                    key = key.wrapping_add(*before);
-                    *before = key;
-                }
-                left &= along_x;
-                out[x] = keys.value(key);
+        let rows = (BATCH / nx).max(1);
+        let across = room(across, rows * nx);
+        let (mut y, mut z) = (0, 0);
+        for first in (0..ny * nz).step_by(rows) {
+            let across = &mut across[..rows.min(ny * nz - first) * nx];
+            for (row, across) in across.chunks_exact_mut(nx).enumerate() {
+                prefetch(out, cell + row * nx, nx.min(AHEAD));
+                add_left(&classes[cell + row * nx..], axes, &mut bits, across);
             }
-            cell += nx;
+            for across in across.chunks_exact(nx) {
+                let [row, plane] = neighbours.at(shape, axes, y, z);
+                add(keys, across, row, plane, &mut out[cell..]);
+                (y, z) = if y + 1 < ny { (y + 1, z) } else { (0, z + 1) };
+                cell += nx;
+            }
         }
     }
     *unpacker = bits;
