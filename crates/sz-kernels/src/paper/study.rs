@@ -2,10 +2,13 @@
 //! bytes, and nothing here is stable.
 
 use super::blocks::Block;
+use super::interp::cluster::pack;
 use super::{Paper, Predictor, SzInterp, SzLr};
 use crate::codec::Tolerance;
 use amr_core::wire::Reader;
 use amr_core::{IndexBox, View};
+
+pub use super::blocks::{tiles as unit_blocks, usable_unit};
 
 /// A codec, with what a chunk's stream would fix left open.
 #[derive(Clone, Copy, Debug)]
@@ -16,18 +19,8 @@ pub enum Variant {
     LrWithSide(usize),
     /// `sz-interp` as it is.
     Interp,
-    /// `sz-interp` with clusters filled in the order of the boxes, wherever the blocks lie.
+    /// `sz-interp` with clusters filled row by row in the order of the boxes, as in the paper.
     InterpInBoxOrder,
-}
-
-/// The side of `sz-lr`'s unit blocks and `sz-interp`'s, given the one derived from the level.
-pub fn unit_side(unit: usize) -> usize {
-    super::blocks::usable_unit(unit)
-}
-
-/// The blocks that cutting a box at `unit` gives.
-pub fn unit_blocks(region: IndexBox, unit: usize) -> impl Iterator<Item = IndexBox> {
-    super::blocks::tiles(region, unit)
 }
 
 /// Encodes `boxes` in blocks of any side `unit`, and decodes them. Gives the size in bytes and the
@@ -41,13 +34,25 @@ pub fn round_trip(
     let (mut lr, mut interp) = (SzLr::default(), SzInterp::default());
     match variant {
         Variant::LrWithSide(side) => lr.predictor.fixed_side = Some(side),
-        Variant::InterpInBoxOrder => interp.predictor.order = <[Block]>::to_vec,
+        Variant::InterpInBoxOrder => interp.predictor.order = row_by_row,
         Variant::Lr | Variant::Interp => {}
     }
     match variant {
         Variant::Lr | Variant::LrWithSide(_) => through(lr, boxes, tolerance, unit),
         Variant::Interp | Variant::InterpInBoxOrder => through(interp, boxes, tolerance, unit),
     }
+}
+
+/// The order in which blocks must be packed to lie in each cluster as they come, x fastest.
+fn row_by_row(group: &[Block]) -> Vec<Block> {
+    let mut ordered = Vec::new();
+    for cluster in pack(group) {
+        let mut places: Vec<usize> = cluster.blocks.iter().map(|&(_, place)| place).collect();
+        places.sort_unstable();
+        let nth = |place: usize| cluster.blocks[places.partition_point(|&p| p < place)].0;
+        ordered.extend(cluster.blocks.iter().map(|&(_, place)| nth(place)));
+    }
+    ordered
 }
 
 fn through<P: Predictor>(
