@@ -1,7 +1,7 @@
 //! Shared lossless encoding: the codes of all unit blocks under one Huffman table (section 3.2 of
 //! the paper), and the values that no code could stand for.
 
-use super::quantizer::PREDICTED;
+use super::quantizer::{EXACT, PREDICTED};
 use super::section::{self, Flags};
 use super::transfer::{narrow, widen};
 use crate::huffman;
@@ -94,6 +94,14 @@ impl Residuals {
         }
         Ok(Supply { codes: &self.codes, exact: &self.exact, specials: Vec::new() })
     }
+}
+
+/// The numbers of the codes that are `EXACT`.
+#[inline(always)]
+pub fn exact_cells(codes: &[u16]) -> impl Iterator<Item = usize> {
+    // Nearly always there are none, which a scan with no early exit finds out many codes at a time.
+    let any = codes.iter().fold(false, |any, &code| any | (code == EXACT));
+    (0..if any { codes.len() } else { 0 }).filter(|&number| codes[number] == EXACT)
 }
 
 /// The residuals that a decoder has yet to use.

@@ -1,18 +1,24 @@
 //! Sections: runs of bytes that go through zstd apart, since their statistics differ.
 
 use amr_core::wire::{Malformed, Put, Reader};
+use std::cell::RefCell;
+use zstd::zstd_safe::{CCtx, DCtx};
 
-/// Higher levels gain under 2% on Huffman-coded bytes, at twice the time.
+/// Huffman-coded bytes hold few repeats for a higher level to find.
 const ZSTD_LEVEL: i32 = 1;
+
+thread_local! {
+    // Making a context takes longer than coding a small section does. No frame depends on the last.
+    static COMPRESSOR: RefCell<CCtx<'static>> = RefCell::default();
+    static DECOMPRESSOR: RefCell<DCtx<'static>> = RefCell::default();
+}
 
 /// Appends the length of `bytes`, then a block: their zstd frame if that is shorter, or else them.
 pub fn write(bytes: &[u8], out: &mut Vec<u8>) {
     out.put_varint(bytes.len() as u64);
-    let frame = (!bytes.is_empty()).then(|| zstd::bulk::compress(bytes, ZSTD_LEVEL));
-    match frame {
-        Some(Ok(frame)) if frame.len() < bytes.len() => out.put_block(&frame),
-        _ => out.put_block(bytes),
-    }
+    let mut frame = Vec::with_capacity(zstd::zstd_safe::compress_bound(bytes.len()));
+    let done = COMPRESSOR.with_borrow_mut(|zstd| zstd.compress(&mut frame, bytes, ZSTD_LEVEL));
+    out.put_block(if done.is_ok() && frame.len() < bytes.len() { &frame } else { bytes });
 }
 
 /// Takes a section of at most `limit` bytes.
@@ -22,8 +28,9 @@ pub fn read(input: &mut Reader<'_>, limit: usize) -> Result<Vec<u8>, Malformed> 
     if stored.len() == length {
         return Ok(stored.to_vec());
     }
-    let bytes = zstd::bulk::decompress(stored, length).ok();
-    bytes.filter(|bytes| bytes.len() == length).ok_or(Malformed("a zstd frame is damaged"))
+    let mut bytes = Vec::with_capacity(length);
+    let done = DECOMPRESSOR.with_borrow_mut(|zstd| zstd.decompress(&mut bytes, stored));
+    if done == Ok(length) { Ok(bytes) } else { Err(Malformed("a zstd frame is damaged")) }
 }
 
 /// A section of bits, lowest first, being written or being read.

@@ -2,7 +2,7 @@
 
 use super::passes::{MAX_RUN, Run, Spline};
 use crate::paper::quantizer::{Codes, EXACT, LANES, PREDICTED, Quantizer, Tally};
-use crate::paper::residuals::{Residuals, Supply};
+use crate::paper::residuals::{Residuals, Supply, exact_cells};
 use amr_core::wire::Malformed;
 use fearless_simd::{f64x4, prelude::*};
 
@@ -42,8 +42,9 @@ impl Quad {
         if (self.count, self.stride) == (LANES, 1) {
             return values.store_slice(&mut cells[..LANES]);
         }
-        for (lane, &value) in values.to_array().iter().enumerate().take(self.count) {
-            cells[lane * self.stride] = value;
+        // Spare lanes go first, to the last cell, which its own lane then overwrites.
+        for (lane, value) in values.to_array().into_iter().enumerate().rev() {
+            cells[lane.min(self.count - 1) * self.stride] = value;
         }
     }
 
@@ -119,10 +120,11 @@ pub fn encode<S: Simd>(
     // A local copy cannot alias the buffers, so it stays in registers.
     let quantizer = *quantizer;
     let mut start = to.codes.len();
-    to.codes.resize(start + runs.iter().map(|run| run.count).sum::<usize>(), PREDICTED);
+    // Every quad writes four codes, and the next overwrites those of its spare lanes.
+    to.codes.resize(start + runs.iter().map(|run| run.count).sum::<usize>() + LANES, PREDICTED);
     for run in runs {
         let (first, sources, weights) = (run.first, run.sources(), run.weights(spline));
-        let codes = &mut to.codes[start..][..run.count];
+        let codes = &mut to.codes[start..];
         each_quad(
             run,
             #[inline(always)]
@@ -130,7 +132,7 @@ pub fn encode<S: Simd>(
                 let values = quad.load(simd, cells, first);
                 let done = quantizer.quantize(values, quad.predict(simd, cells, sources, weights));
                 quad.store(done.restored, cells, first);
-                codes[quad.number..][..quad.count].copy_from_slice(&done.codes[..quad.count]);
+                codes[quad.number..][..LANES].copy_from_slice(&done.codes);
                 if done.any_exact {
                     keep_exact(done.codes, &values.to_array()[..quad.count], &mut to.exact);
                 }
@@ -138,6 +140,7 @@ pub fn encode<S: Simd>(
         );
         start += run.count;
     }
+    to.codes.truncate(start);
 }
 
 #[cold]
@@ -159,17 +162,16 @@ pub fn decode<S: Simd>(
     for run in runs {
         let (first, sources, weights) = (run.first, run.sources(), run.weights(spline));
         let stored = from.codes(run.count)?;
-        if stored.iter().fold(false, |any, &code| any | (code == EXACT)) {
-            for number in (0..run.count).filter(|&number| stored[number] == EXACT) {
-                exact[number] = from.exact(first + number * run.stride)?;
-            }
+        for number in exact_cells(stored) {
+            exact[number] = from.exact(first + number * run.stride)?;
         }
         each_quad(
             run,
             #[inline(always)]
             |quad| {
-                let mut codes = [PREDICTED; LANES];
-                codes[..quad.count].copy_from_slice(&stored[quad.number..][..quad.count]);
+                let stored = &stored[quad.number..][..quad.count];
+                let codes =
+                    std::array::from_fn(|lane| stored.get(lane).copied().unwrap_or(PREDICTED));
                 let exact = || std::array::from_fn(|lane| exact[quad.number + lane]);
                 let prediction = quad.predict(simd, cells, sources, weights);
                 quad.store(quantizer.restore(codes, prediction, exact), cells, first);

@@ -3,8 +3,8 @@
 use super::LorenzoRegression;
 use super::grid::Small;
 use super::plane::Plane;
-use crate::paper::quantizer::{EXACT, LANES, PREDICTED, Quantizer};
-use crate::paper::residuals::Supply;
+use crate::paper::quantizer::{LANES, PREDICTED, Quantizer};
+use crate::paper::residuals::{Supply, exact_cells};
 use amr_core::wire::Malformed;
 use fearless_simd::{mask64x4, prelude::*};
 
@@ -49,14 +49,11 @@ impl LorenzoRegression {
         let mut planar = 0;
         for lane in 0..lanes {
             planar |= u64::from(self.choices.pull(lane)?) << lane;
-            for (n, (&code, codes)) in
-                from.codes(small.cells())?.iter().zip(&mut self.codes).enumerate()
-            {
-                codes[lane] = code;
-                if code == EXACT {
-                    let place = small.place([n % nx, n / nx % ny, n / (nx * ny)]);
-                    self.values[n][lane] = from.exact(place * LANES + lane)?;
-                }
+            let stored = from.codes(small.cells())?;
+            self.codes.iter_mut().zip(stored).for_each(|(codes, &code)| codes[lane] = code);
+            for n in exact_cells(stored) {
+                let place = small.place([n % nx, n / nx % ny, n / (nx * ny)]);
+                self.values[n][lane] = from.exact(place * LANES + lane)?;
             }
         }
         Ok(planar)
