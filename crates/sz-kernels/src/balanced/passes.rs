@@ -1,0 +1,123 @@
+//! The order in which a block's cells are coded, as tables of row numbers.
+//!
+//! A block starts from its first cell, the anchor. Each pass halves the spacing along one axis, and
+//! so doubles the known cells. A group stores its rows in that order: a pass with `n` targets reads
+//! rows `0..n` and writes rows `n..2n`.
+
+use super::grid::{Grid, places};
+use super::simd::Move;
+
+/// Rows in a line's halo: the known cell before the line, then the two after it.
+pub const HALO_ROWS: usize = 3;
+/// Rows that a coded target leaves for its neighbours: its residual and its energy.
+pub const TRACE_ROWS: usize = 2;
+
+/// One halving of the spacing.
+#[derive(Default)]
+pub struct Pass {
+    /// The distance from a target to its nearest known cells, as a power of two.
+    pub level: u32,
+    /// The axis of interpolation, then the other two.
+    pub axes: [usize; 3],
+    /// Targets along each of `axes`. They are coded with the first axis fastest.
+    pub shape: [usize; 3],
+    /// For each target, its cell in the block.
+    pub cells: Vec<u16>,
+    /// For each target, the row of the known cell before it.
+    pub before: Vec<u16>,
+    /// From the rows of the blocks below and above to the halos of the lines.
+    pub halo_moves: [Vec<Move>; 2],
+    /// The rows of the traces that lie on the upper faces, across the second and third axes.
+    pub face_rows: Vec<u16>,
+    /// From those rows of the blocks below to the border of the traces.
+    pub face_moves: [Vec<Move>; 2],
+}
+
+impl Pass {
+    pub fn targets(&self) -> usize {
+        self.cells.len()
+    }
+
+    /// Where the traces of the line at `b` and `c` begin. Both count from 1; 0 is the border.
+    #[inline(always)]
+    pub fn traces_at(&self, b: usize, c: usize) -> usize {
+        (c * (self.shape[1] + 1) + b) * self.shape[0] * TRACE_ROWS
+    }
+
+    fn list_faces(&mut self) {
+        let [along, nb, nc] = self.shape;
+        let across_b = (1..=nc).map(|c| (0, [nb, c], [0, c]));
+        let across_c = (0..=nb).map(|b| (1, [b, nc], [b, 0]));
+        for (side, face, border) in across_b.chain(across_c) {
+            let [face, border] = [face, border].map(|[b, c]| self.traces_at(b, c));
+            for row in 0..along * TRACE_ROWS {
+                self.face_moves[side].push((self.face_rows.len() as u16, (border + row) as u16));
+                self.face_rows.push((face + row) as u16);
+            }
+        }
+    }
+}
+
+/// The passes of a block, from coarse to fine.
+#[derive(Default)]
+pub struct Schedule {
+    /// The block shape and the axis order that this is for.
+    key: ([u32; 3], [usize; 3]),
+    pub passes: Vec<Pass>,
+    /// The row of each cell.
+    pub rows: Vec<u16>,
+}
+
+/// The schedules made so far: successive chunks keep asking for the same few.
+#[derive(Default)]
+pub struct Schedules(Vec<Schedule>);
+
+impl Schedules {
+    /// The schedule that takes the axes of each level in `order`.
+    pub fn get(&mut self, grid: &Grid, order: [usize; 3]) -> &Schedule {
+        self.0.retain(|schedule| schedule.key.0 == grid.bits);
+        let known = self.0.iter().position(|schedule| schedule.key.1 == order);
+        let index = known.unwrap_or_else(|| {
+            self.0.push(Schedule::new(grid, order));
+            self.0.len() - 1
+        });
+        &self.0[index]
+    }
+}
+
+impl Schedule {
+    fn new(grid: &Grid, order: [usize; 3]) -> Self {
+        let mut rows = vec![0; grid.cells()];
+        let mut passes = Vec::new();
+        let mut spacing = grid.bits;
+        for level in (0..grid.bits.into_iter().max().unwrap_or(0)).rev() {
+            for axis in order.into_iter().filter(|&axis| grid.bits[axis] > level) {
+                let axes = [axis, usize::from(axis == 0), if axis == 2 { 1 } else { 2 }];
+                let shape = axes.map(|a| 1 << (grid.bits[a] - spacing[a]));
+                let mut pass = Pass { level, axes, shape, ..Pass::default() };
+                let first_row: usize = shape.iter().product();
+                for (target, place) in places(shape).enumerate() {
+                    let mut at = [0; 3];
+                    (0..3).for_each(|i| at[axes[i]] = place[i] << spacing[axes[i]]);
+                    let before = rows[grid.cell(at)];
+                    at[axis] += 1 << level;
+                    rows[grid.cell(at)] = (first_row + target) as u16;
+                    pass.cells.push(grid.cell(at) as u16);
+                    pass.before.push(before);
+
+                    let halo = target / shape[0] * HALO_ROWS;
+                    if place[0] + 1 == shape[0] {
+                        pass.halo_moves[0].push((before, halo as u16));
+                    }
+                    if place[0] < HALO_ROWS - 1 {
+                        pass.halo_moves[1].push((before, (halo + 1 + place[0]) as u16));
+                    }
+                }
+                pass.list_faces();
+                passes.push(pass);
+                spacing[axis] = level;
+            }
+        }
+        Self { key: (grid.bits, order), passes, rows }
+    }
+}

@@ -1,0 +1,83 @@
+//! The stored settings of a pass, and the arithmetic that follows from them.
+
+use super::side::{Lengths, Side};
+use super::simd::{Floats, round};
+use super::spline::Terms;
+use fearless_simd::prelude::*;
+
+/// Neighbours in the same pass whose residuals predict a target's.
+pub const TAPS: usize = 4;
+/// A pass uses a share of the slack, counted in these parts.
+pub const WHOLE_SHARE: i32 = 16;
+/// What the stored weights are divided by: bend, slope, then the taps.
+pub const DIVISORS: [f32; 2 + TAPS] = [256.0, 16.0, 32.0, 32.0, 32.0, 32.0];
+/// The largest size of a stored number.
+pub const MAX_SETTING: i32 = 127;
+
+/// The settings of a pass. Each is stored as its change from the pass before.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Recipe {
+    pub share: i32,
+    pub weights: [i32; 2 + TAPS],
+}
+
+impl Recipe {
+    /// What the settings of the first pass are changes from.
+    pub const FIRST: Self = Self { share: WHOLE_SHARE / 2, weights: [8, 2, 0, 4, 4, 0] };
+
+    /// Writes `next`, or reads it, and becomes it.
+    pub fn exchange(&mut self, side: &mut impl Side, lengths: &mut Lengths, next: Self) {
+        let mut change =
+            |old: i32, new: i32| old + side.signed(lengths, new - old, 2 * MAX_SETTING);
+        self.share = change(self.share, next.share).clamp(0, WHOLE_SHARE);
+        for (old, new) in self.weights.iter_mut().zip(next.weights) {
+            *old = change(*old, new).clamp(-MAX_SETTING, MAX_SETTING);
+        }
+    }
+
+    /// The largest error, in lattice units.
+    pub fn limit(&self, slack: i32) -> i32 {
+        slack * self.share / WHOLE_SHARE
+    }
+
+    pub fn rule(&self, slack: i32, ends: [f32; 2]) -> Rule {
+        let [bend, slope, taps @ ..]: [f32; 2 + TAPS] =
+            std::array::from_fn(|i| self.weights[i] as f32 / DIVISORS[i]);
+        let limit = self.limit(slack) as f32;
+        let step = 2.0 * limit + 1.0;
+        Rule { bend, slope, taps, limit, step, per_step: 1.0 / step, ends }
+    }
+}
+
+/// A recipe in the form that the kernels use.
+#[derive(Clone, Copy, Debug)]
+pub struct Rule {
+    bend: f32,
+    slope: f32,
+    /// For the target before on the line, the line before, the plane before, and both of those.
+    pub taps: [f32; TAPS],
+    pub limit: f32,
+    pub step: f32,
+    pub per_step: f32,
+    ends: [f32; 2],
+}
+
+impl Rule {
+    /// The interpolated value, not yet rounded.
+    #[inline(always)]
+    pub fn spline<S: Simd>(&self, terms: &Terms<S>) -> Floats<S> {
+        terms.middle + (terms.bend * self.bend + terms.slope * self.slope)
+    }
+
+    /// `points`, held inside the range.
+    #[inline(always)]
+    pub fn hold<S: Simd>(&self, points: Floats<S>) -> Floats<S> {
+        points.max(self.ends[0]).min(self.ends[1])
+    }
+
+    /// The nearest point inside the range.
+    #[inline(always)]
+    pub fn settle<S: Simd>(&self, values: Floats<S>) -> Floats<S> {
+        round(self.hold(values))
+    }
+}

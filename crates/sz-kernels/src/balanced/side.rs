@@ -1,0 +1,156 @@
+//! The side stream: an adaptive binary arithmetic coder for everything but the residuals.
+//!
+//! Writer and reader have one interface. Each call takes the value to write and returns the value
+//! that the stream holds, so one piece of code describes both directions.
+
+/// Probabilities are fractions of 2 to this power.
+const ODDS_BITS: u32 = 16;
+const EVEN: u32 = 1 << (ODDS_BITS - 1);
+/// A settled probability moves by 2 to the minus this power of the way.
+const SLOWEST_SHIFT: u32 = 5;
+/// The bits of the interval that leave it at a time.
+const TOP_BYTE: u32 = 0xff00_0000;
+
+/// The learnt probability that a bit is set.
+#[derive(Clone, Copy)]
+pub struct Odds {
+    set: u16,
+    seen: u16,
+}
+
+impl Default for Odds {
+    fn default() -> Self {
+        Self { set: EVEN as u16, seen: 0 }
+    }
+}
+
+/// The learnt probabilities that a number has more than 0, 1, 2... bits.
+#[derive(Clone, Copy, Default)]
+pub struct Lengths([Odds; 24]);
+
+/// Either end of the side stream.
+pub trait Side {
+    /// A bit that is set with probability `odds`.
+    fn bit_with(&mut self, odds: u32, value: bool) -> bool;
+
+    /// A bit whose probability is learnt.
+    #[inline]
+    fn bit(&mut self, odds: &mut Odds, value: bool) -> bool {
+        let value = self.bit_with(odds.set.into(), value);
+        let shift = (odds.seen + 2).ilog2();
+        odds.seen += u16::from(shift < SLOWEST_SHIFT);
+        odds.set =
+            if value { odds.set + (!odds.set >> shift) } else { odds.set - (odds.set >> shift) };
+        value
+    }
+
+    /// The low `count` bits of a number, highest first, at even odds.
+    fn bits(&mut self, count: u32, value: u64) -> u64 {
+        let next = |bits, i: u32| bits << 1 | u64::from(self.bit_with(EVEN, value >> i & 1 == 1));
+        (0..count).rev().fold(0, next)
+    }
+
+    /// The length of a number in unary, then its bits below the highest.
+    fn number(&mut self, lengths: &mut Lengths, value: u32) -> u32 {
+        let last = lengths.0.len() - 1;
+        let mut longer = |&n: &u32| self.bit(&mut lengths.0[last.min(n as usize)], value >> n != 0);
+        match (0..u32::BITS).find(|n| !longer(n)).unwrap_or(u32::BITS) {
+            0 => 0,
+            length => 1 << (length - 1) | self.bits(length - 1, value.into()) as u32,
+        }
+    }
+
+    /// The size of a number and, unless that is 0, whether it is negative. The result is held to
+    /// `limit` in size.
+    fn signed(&mut self, lengths: &mut Lengths, value: i32, limit: i32) -> i32 {
+        let size = self.number(lengths, value.unsigned_abs()).min(limit as u32) as i32;
+        if size != 0 && self.bit_with(EVEN, value < 0) { -size } else { size }
+    }
+}
+
+/// The numbers from `low` to `high`, among which the rest of the stream lies.
+#[derive(Clone, Copy)]
+struct Interval {
+    low: u32,
+    high: u32,
+}
+
+impl Default for Interval {
+    fn default() -> Self {
+        Self { low: 0, high: u32::MAX }
+    }
+}
+
+impl Interval {
+    /// The last number that stands for a set bit.
+    #[inline]
+    fn split(&self, odds: u32) -> u32 {
+        self.low + ((u64::from(self.high - self.low) * u64::from(odds)) >> ODDS_BITS) as u32
+    }
+
+    /// Keeps one side of `split`, and passes on each leading byte that is then settled.
+    #[inline]
+    fn narrow(&mut self, split: u32, value: bool, mut settled: impl FnMut(u8)) {
+        (self.low, self.high) = if value { (self.low, split) } else { (split + 1, self.high) };
+        while (self.low ^ self.high) & TOP_BYTE == 0 {
+            settled(self.low.to_be_bytes()[0]);
+            (self.low, self.high) = (self.low << 8, self.high << 8 | 0xff);
+        }
+    }
+}
+
+/// The writing end.
+#[derive(Default)]
+pub struct SideWriter {
+    interval: Interval,
+    bytes: Vec<u8>,
+}
+
+impl SideWriter {
+    pub fn finish(mut self) -> Vec<u8> {
+        // With the zeros that a reader supplies, this byte lies inside the interval.
+        self.bytes.push(self.interval.high.to_be_bytes()[0]);
+        self.bytes
+    }
+}
+
+impl Side for SideWriter {
+    #[inline]
+    fn bit_with(&mut self, odds: u32, value: bool) -> bool {
+        self.interval.narrow(self.interval.split(odds), value, |byte| self.bytes.push(byte));
+        value
+    }
+}
+
+/// The reading end. Zeros follow the last byte.
+pub struct SideReader<'a> {
+    interval: Interval,
+    window: u32,
+    bytes: &'a [u8],
+    taken: usize,
+}
+
+impl<'a> SideReader<'a> {
+    pub fn new(bytes: &'a [u8]) -> Self {
+        let window = u32::from_be_bytes(std::array::from_fn(|i| *bytes.get(i).unwrap_or(&0)));
+        Self { interval: Interval::default(), window, bytes, taken: size_of::<u32>() }
+    }
+
+    /// Whether a writer that had made the same calls would have written this many bytes.
+    pub fn is_at_end(&self) -> bool {
+        self.taken - size_of::<u32>() + 1 == self.bytes.len()
+    }
+}
+
+impl Side for SideReader<'_> {
+    #[inline]
+    fn bit_with(&mut self, odds: u32, _: bool) -> bool {
+        let split = self.interval.split(odds);
+        let value = self.window <= split;
+        self.interval.narrow(split, value, |_| {
+            self.window = self.window << 8 | u32::from(*self.bytes.get(self.taken).unwrap_or(&0));
+            self.taken += 1;
+        });
+        value
+    }
+}

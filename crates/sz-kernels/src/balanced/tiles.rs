@@ -1,0 +1,188 @@
+//! Moves values between boxes and tiles. A tile holds a group's blocks as lattice points, with one
+//! row for each cell and one lane for each block.
+//!
+//! Values pass through a staging form, in which each block is contiguous, so that the boxes are
+//! read and written nearly in order. A group is staged in the room of the next one's tile.
+
+use super::grid::{Grid, Placed};
+use super::lattice::Lattice;
+use super::passes::Schedule;
+use super::simd::{Groups, LANES, Row, on_simd, transpose};
+use amr_core::{Real, View};
+use fearless_simd::Level;
+use std::array::from_fn;
+
+/// The run of cells that is converted without a loop: the side of a cubic block.
+const RUN: usize = 8;
+
+/// The tiles of a chunk. The row after a tile's cells holds the anchors.
+#[derive(Default)]
+pub struct Tiles {
+    rows: Vec<Row>,
+    stride: usize,
+}
+
+/// The lines of one box that lie in one plane of one block.
+struct Patch {
+    /// Its first cell, counted from the box's.
+    at: [usize; 3],
+    width: usize,
+    lines: usize,
+    /// Where that cell is staged.
+    staged: usize,
+}
+
+impl Tiles {
+    /// Makes room for the blocks of `grid`. What the tiles hold is left over from earlier chunks.
+    pub fn prepare(&mut self, grid: &Grid) {
+        self.stride = grid.cells() + 1;
+        let rows = (grid.groups() + 1) * self.stride;
+        self.rows.resize(rows.max(self.rows.len()), Row::ZERO);
+    }
+
+    pub fn all(&self) -> Groups<'_> {
+        Groups { rows: &self.rows, stride: self.stride }
+    }
+
+    pub fn tile(&mut self, group: usize) -> &mut [Row] {
+        &mut self.rows[group * self.stride..][..self.stride]
+    }
+
+    /// Fills the tiles from the boxes. Returns whether all values are finite.
+    pub fn load<T: Real>(
+        &mut self,
+        level: Level,
+        (grid, schedule, lattice): (&Grid, &Schedule, Lattice),
+        boxes: &[View<'_, T>],
+    ) -> bool {
+        let staging = bytemuck::cast_slice_mut(&mut self.rows[self.stride..]);
+        let finite = on_simd!(level, _simd => stage(grid, lattice, boxes, staging));
+        self.turn(level, grid, schedule, true);
+        finite
+    }
+
+    /// Writes the boxes' values one after another.
+    pub fn store<T: Real>(
+        &mut self,
+        level: Level,
+        (grid, schedule, lattice): (&Grid, &Schedule, Lattice),
+        out: &mut [T],
+    ) {
+        self.turn(level, grid, schedule, false);
+        let staging = bytemuck::cast_slice(&self.rows[self.stride..]);
+        on_simd!(level, _simd => unstage(grid, lattice, staging, out));
+    }
+
+    /// Transposes every group from its staging form into its tile, or back.
+    fn turn(&mut self, level: Level, grid: &Grid, schedule: &Schedule, inwards: bool) {
+        let (groups, squares) = (grid.groups(), schedule.rows.as_chunks::<LANES>().0);
+        for count in 0..groups {
+            let group = if inwards { count } else { groups - 1 - count };
+            let (tile, staged) = self.rows[group * self.stride..].split_at_mut(self.stride);
+            on_simd!(level, simd => for (square, cells) in squares.iter().enumerate() {
+                let blocks = from_fn(|lane| (lane * squares.len() + square) as u16);
+                let sides = [(&mut *staged, &blocks), (&mut *tile, cells)];
+                let [from, to] = if inwards { sides } else { let [a, b] = sides; [b, a] };
+                transpose(simd, (from.0, from.1), to);
+            });
+        }
+    }
+}
+
+#[inline(always)]
+fn stage<T: Real>(grid: &Grid, lattice: Lattice, boxes: &[View<'_, T>], to: &mut [f32]) -> bool {
+    // The largest magnitudes, as bits: these order NaN above infinity.
+    let mut largest = [0; RUN];
+    let magnitude = |point: f32| point.abs().to_bits();
+    for (placed, view) in grid.boxes.iter().zip(boxes) {
+        for_patches(
+            grid,
+            placed,
+            #[inline(always)]
+            |Patch { at: [x, y, z], width, lines, staged }| {
+                let first = x + y * view.row_stride + z * view.plane_stride;
+                for line in 0..lines {
+                    let values = &view.values[first + line * view.row_stride..][..width];
+                    let points = &mut to[staged + (line << grid.bits[0])..][..width];
+                    let (values, points) = (values.as_chunks::<RUN>(), points.as_chunks_mut());
+                    for (&values, points) in values.0.iter().zip(points.0) {
+                        let run: [f32; RUN] = from_fn(|i| lattice.point(values[i].to_f64()));
+                        largest = from_fn(|i| magnitude(run[i]).max(largest[i]));
+                        *points = run;
+                    }
+                    if width % RUN != 0 {
+                        largest[0] = stage_rest(&lattice, values.1, points.1).max(largest[0]);
+                    }
+                }
+            },
+        );
+    }
+    largest.iter().all(|&bits| bits < magnitude(f32::INFINITY))
+}
+
+/// Converts less than a run, and returns the bits of the largest magnitude.
+#[inline(never)]
+fn stage_rest<T: Real>(lattice: &Lattice, values: &[T], points: &mut [f32]) -> u32 {
+    points.iter_mut().zip(values).fold(0, |largest, (point, value)| {
+        *point = lattice.point(value.to_f64());
+        point.abs().to_bits().max(largest)
+    })
+}
+
+#[inline(always)]
+fn unstage<T: Real>(grid: &Grid, lattice: Lattice, from: &[f32], mut out: &mut [T]) {
+    for placed in &grid.boxes {
+        let [nx, ny, nz] = placed.shape;
+        for_patches(
+            grid,
+            placed,
+            #[inline(always)]
+            |Patch { at: [x, y, z], width, lines, staged }| {
+                for line in 0..lines {
+                    let points = &from[staged + (line << grid.bits[0])..][..width];
+                    let values = &mut out[(z * ny + y + line) * nx + x..][..width];
+                    let (points, values) =
+                        (points.as_chunks::<RUN>(), values.as_chunks_mut::<RUN>());
+                    for (&points, values) in points.0.iter().zip(values.0) {
+                        *values = from_fn(|i| T::from_f64(lattice.value(points[i])));
+                    }
+                    if width % RUN != 0 {
+                        unstage_rest(&lattice, points.1, values.1);
+                    }
+                }
+            },
+        );
+        out = &mut out[nx * ny * nz..];
+    }
+}
+
+#[inline(never)]
+fn unstage_rest<T: Real>(lattice: &Lattice, points: &[f32], values: &mut [T]) {
+    values.iter_mut().zip(points).for_each(|(value, &at)| *value = T::from_f64(lattice.value(at)));
+}
+
+/// Visits the patches of a box, in the order of their first cells.
+#[inline(always)]
+fn for_patches(grid: &Grid, placed: &Placed, mut visit: impl FnMut(Patch)) {
+    let (side, cells) = (grid.bits.map(|bits| 1usize << bits), grid.cells());
+    let [nx, ny, _] = placed.blocks;
+    for z in 0..placed.shape[2] {
+        let plane = placed.start[2] + z;
+        let mut y = 0;
+        for block_y in 0..ny {
+            let lines = placed.span(1, block_y, side[1]);
+            let slots = &grid.slots[placed.first + ((plane >> grid.bits[2]) * ny + block_y) * nx..];
+            let first = grid.cell([0, lines.start, plane & (side[2] - 1)]);
+            let mut x = 0;
+            for (block_x, &slot) in slots[..nx].iter().enumerate() {
+                let span = placed.span(0, block_x, side[0]);
+                // Each earlier group has a row for its anchors as well.
+                let block = slot as usize * cells + slot as usize / LANES * LANES;
+                let staged = block + first + span.start;
+                visit(Patch { at: [x, y, z], width: span.len(), lines: lines.len(), staged });
+                x += span.len();
+            }
+            y += lines.len();
+        }
+    }
+}
