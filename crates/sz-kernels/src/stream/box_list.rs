@@ -5,12 +5,17 @@ use amr_core::IndexBox;
 use amr_core::limits::{MAX_GHOST, MAX_INDEX};
 use amr_core::wire::{Malformed, gcd};
 use std::array::from_fn;
+use std::ops::Range;
 
 /// The largest magnitude of an index.
 pub const MAX_REACH: i64 = MAX_INDEX + MAX_GHOST;
+/// The most boxes in a list.
+pub const MAX_BOXES: usize = 1 << 21;
 /// The columns of a box: its `lo` along x, y and z, and then its shape.
 const COLUMNS: usize = 6;
 const SHAPE: usize = 3;
+/// Moves repeat after this many boxes both along rows and along the Z-shaped curve of AMReX.
+const PERIOD: usize = 4;
 
 fn columns(region: &IndexBox) -> [i64; COLUMNS] {
     from_fn(|c| if c < SHAPE { region.lo[c] } else { region.shape()[c - SHAPE] as i64 })
@@ -21,8 +26,20 @@ pub fn max_bytes(count: usize) -> usize {
     (count + 2) * (COLUMNS + 1) * MAX_GAMMA_BYTES
 }
 
+/// The columns that a box after the first has a flag for: `lo`, and the shape if that ever changes.
+fn flagged(units: [u64; COLUMNS]) -> impl Iterator<Item = Range<usize>> {
+    let shapes_differ = units[SHAPE..] != [0; 3];
+    [0..SHAPE, SHAPE..COLUMNS].into_iter().take(1 + usize::from(shapes_differ))
+}
+
+/// The change that is expected of box `index`: `lo` moves as it did [`PERIOD`] boxes ago.
+fn expected(boxes: &[IndexBox], index: usize) -> [i64; COLUMNS] {
+    let earlier = index.checked_sub(PERIOD).filter(|&earlier| earlier > 0);
+    from_fn(|c| earlier.filter(|_| c < SHAPE).map_or(0, |i| boxes[i].lo[c] - boxes[i - 1].lo[c]))
+}
+
 /// Packs the count and the first box. Each later box is a change to the one before, in a unit per
-/// column; one bit says that `lo` moves as it last did, and one that the shape stays.
+/// column, or a flag that the change is the expected one.
 pub fn write(boxes: &[IndexBox], bits: &mut Packer<'_>) {
     bits.gamma(boxes.len() as u64);
     let Some(first) = boxes.first() else { return };
@@ -38,54 +55,53 @@ pub fn write(boxes: &[IndexBox], bits: &mut Packer<'_>) {
         .clone()
         .fold([0; COLUMNS], |units, change| from_fn(|c| gcd(change[c].unsigned_abs(), units[c])));
     units.into_iter().for_each(|unit| bits.gamma(unit));
-    let mut expected = [0; COLUMNS];
-    for change in changes {
-        for half in [0..SHAPE, SHAPE..COLUMNS] {
-            let differs = change[half.clone()] != expected[half.clone()];
+    for (index, change) in (1..).zip(changes) {
+        for half in flagged(units) {
+            let differs = change[half.clone()] != expected(boxes, index)[half.clone()];
             bits.put(differs.into(), 1);
             for c in half.filter(|&c| differs && units[c] > 0) {
                 bits.signed(change[c] / units[c] as i64);
             }
         }
-        expected[..SHAPE].copy_from_slice(&change[..SHAPE]);
     }
 }
 
 /// Unpacks a list from at most `bytes` bytes.
 pub fn read(bits: &mut Unpacker<'_>, bytes: usize) -> Result<Vec<IndexBox>, Malformed> {
-    const RANGE: Malformed = Malformed("a box is out of range");
-    let count = bits.gamma()? as usize;
-    // Each box takes two bits at least.
-    if count / 4 > bytes {
-        return Err(Malformed("it ends too soon"));
+    let count = bits.gamma()?;
+    // Each box takes a bit at least.
+    if count > MAX_BOXES.min(bytes.saturating_mul(8)) as u64 {
+        return Err(Malformed("it lists too many boxes"));
     }
-    let mut boxes = Vec::with_capacity(count);
-    let (mut entries, mut units, mut change) = ([0; COLUMNS], [0; COLUMNS], [0; COLUMNS]);
-    for index in 0..count {
-        if index == 1 {
-            for unit in &mut units {
-                *unit = bits.gamma()? as i64;
+    let mut boxes = Vec::with_capacity(count as usize);
+    let mut entries = [0; COLUMNS];
+    if count > 0 {
+        for entry in &mut entries {
+            *entry = bits.signed()?;
+        }
+        boxes.push(from_columns(entries)?);
+    }
+    let mut units = [0; COLUMNS];
+    for unit in units.iter_mut().filter(|_| count > 1) {
+        *unit = bits.gamma()?;
+    }
+    for index in 1..count as usize {
+        let mut change = expected(&boxes, index);
+        for half in flagged(units) {
+            let differs = bits.get(1) == 1;
+            for c in half.filter(|&c| differs && units[c] > 0) {
+                change[c] = bits.signed()?.saturating_mul(units[c] as i64);
             }
         }
-        if index == 0 {
-            for entry in &mut entries {
-                *entry = bits.signed()?;
-            }
-        } else {
-            change[SHAPE..].fill(0);
-            for half in [0..SHAPE, SHAPE..COLUMNS] {
-                let differs = bits.get(1) == 1;
-                for c in half.filter(|&c| differs && units[c] > 0) {
-                    change[c] = bits.signed()?.checked_mul(units[c]).ok_or(RANGE)?;
-                }
-            }
-            entries = from_fn(|c| entries[c].saturating_add(change[c]));
-        }
-        if entries.iter().any(|entry| entry.unsigned_abs() > MAX_REACH as u64) {
-            return Err(RANGE);
-        }
-        let hi = from_fn(|a| entries[a] + entries[SHAPE + a] - 1);
-        boxes.push(IndexBox::new(from_fn(|a| entries[a]), hi));
+        entries = from_fn(|c| entries[c].saturating_add(change[c]));
+        boxes.push(from_columns(entries)?);
     }
     Ok(boxes)
+}
+
+fn from_columns(entries: [i64; COLUMNS]) -> Result<IndexBox, Malformed> {
+    if entries.iter().any(|entry| entry.unsigned_abs() > MAX_REACH as u64) {
+        return Err(Malformed("a box is out of range"));
+    }
+    Ok(IndexBox::new(from_fn(|a| entries[a]), from_fn(|a| entries[a] + entries[SHAPE + a] - 1)))
 }

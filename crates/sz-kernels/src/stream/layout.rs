@@ -1,6 +1,6 @@
 //! Which cells a chunk holds.
 
-use super::box_list::{self, MAX_REACH};
+use super::box_list::{self, MAX_BOXES, MAX_REACH};
 use super::complement::complement;
 use super::{Error, MAX_CHUNK_VALUES};
 use crate::bits::{MAX_GAMMA_BYTES, Packer, Unpacker};
@@ -50,6 +50,9 @@ impl Layout {
         let values = total_cells(&boxes);
         if values > MAX_CHUNK_VALUES {
             return Err("a chunk's boxes hold more than 2^28 values");
+        }
+        if boxes.len().max(covered.iter().map(Vec::len).sum()) > MAX_BOXES {
+            return Err("a chunk has more than 2^21 boxes or covered parts");
         }
         let fit = |(region, parts): (&IndexBox, &Vec<IndexBox>)| {
             parts.iter().all(|part| !part.is_empty() && region.contains(part))

@@ -1,4 +1,13 @@
 //! The promises of the chunk stream, each checked for every preset, bound and precision.
 
+mod bound;
+mod covered;
+mod damage;
+mod determinism;
+mod frozen;
 mod huffman;
+mod reference;
+mod rewriting;
+mod size;
 mod support;
+mod values;

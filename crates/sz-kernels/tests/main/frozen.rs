@@ -1,0 +1,38 @@
+//! Chunks that every release must decode, one for each feature of the stream. None may be replaced.
+
+use crate::support::*;
+use amr_core::Real;
+use std::path::Path;
+use sz_kernels::{Bound, Codec, Covered, Decoder, Preset, Settings};
+
+/// `values_crc` is the CRC-32 of the decoded values, which are the same on every platform.
+fn check<T: Real>(name: &str, values: &[T], settings: Settings, codec: Codec, values_crc: u32) {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/frozen/{name}.chunk"));
+    let (chunk, mut restored) = (std::fs::read(path).unwrap(), vec![T::default(); values.len()]);
+    let header = Decoder::default().decode(&chunk, &mut restored).unwrap();
+    assert_eq!(header.codec, codec);
+    let stored = |all| split_covered(&header.layout, all).0;
+    judge(&stored(values), &stored(&restored), &settings);
+    assert_eq!(crc32fast::hash(bits(&restored)), values_crc, "{name}");
+}
+
+#[test]
+fn version_1_still_decodes() {
+    let (layout, fast) = (partly_covered(), |bound| Settings::new(bound, Preset::Fast));
+    let (single, double) = (mixed::<f32>(&layout), mixed::<f64>(&layout));
+    let dropping = Settings { covered: Covered::Drop, ..fast(Bound::Abs(0.01)) };
+    let noise: Vec<f32> = (0..single.len()).map(|i| from_bits(scramble(i))).collect();
+    let smooth: Vec<f32> = field(&layout, |_, wave| wave);
+    check("raw", &noise, fast(Bound::Lossless), Codec::Raw, 0xc951_aca1);
+    check(
+        "constant",
+        &vec![0.1; double.len()],
+        fast(Bound::Lossless),
+        Codec::Constant,
+        0x0082_0c03,
+    );
+    check("lossless", &smooth, fast(Bound::Lossless), Codec::Lossless, 0x5cc7_709f);
+    check("fast", &double, fast(Bound::Abs(0.01)), Codec::Fast, 0x3626_2c69);
+    check("dropped", &single, dropping, Codec::Fast, 0x905e_d215);
+    check("logarithmic", &double, fast(Bound::PwRel(0.01)), Codec::Fast, 0x8b7c_89b6);
+}
