@@ -1,10 +1,11 @@
 //! The back end that runs on the host's threads, one chunk to a thread.
 
 use crate::{Backend, Chunk, DecodeJob, Decoded, EncodeJob, Error, Statistics, Target, Values};
-use amr_core::{Range, Real, View};
+use amr_core::Range;
 use rayon::prelude::*;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
+use sz_kernels::parts::{self, Isa};
 use sz_kernels::{Decoder, Encoder};
 
 #[derive(Default)]
@@ -16,17 +17,20 @@ struct Worker {
 
 /// Codes chunks of every preset on a pool of threads.
 pub struct Cpu {
-    pool: rayon::ThreadPool,
+    /// None for one thread, which is then the caller's own.
+    pool: Option<rayon::ThreadPool>,
     workers: Vec<Mutex<Worker>>,
     statistics: Statistics,
 }
 
 impl Cpu {
-    /// Starts `threads` threads; 0 means one for each core.
+    /// Starts `threads` threads; 0 means one for each core, and 1 works on the caller's thread.
     pub fn new(threads: usize) -> Result<Self, Error> {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-        let pool = pool.map_err(|error| Error::Threads(error.to_string()))?;
-        let workers = (0..pool.current_num_threads()).map(|_| Mutex::default()).collect();
+        let pool =
+            (threads != 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build());
+        let pool = pool.transpose().map_err(|error| Error::Threads(error.to_string()))?;
+        let threads = pool.as_ref().map_or(1, rayon::ThreadPool::current_num_threads);
+        let workers = (0..threads).map(|_| Mutex::default()).collect();
         Ok(Self { pool, workers, statistics: Statistics::default() })
     }
 
@@ -37,11 +41,30 @@ impl Cpu {
         work: impl Fn(I) -> R + Send + Sync,
     ) -> Vec<R> {
         let items: Vec<I> = items.into_iter().collect();
-        self.pool.install(|| items.into_par_iter().with_max_len(1).map(work).collect())
+        match self.pool.as_ref().filter(|_| items.len() > 1) {
+            Some(pool) => {
+                pool.install(|| items.into_par_iter().with_max_len(1).map(work).collect())
+            }
+            None => items.into_iter().map(work).collect(),
+        }
+    }
+
+    /// Does `work` for each item, starting them in order. A quarter of the pool stays free for the
+    /// short tasks that the device waits on.
+    pub(crate) fn feed<I>(
+        &self,
+        items: impl Iterator<Item = I> + Send,
+        work: impl Fn(I) -> Result<(), Error> + Send + Sync,
+    ) -> Result<(), Error> {
+        let threads = (self.workers.len() - self.workers.len() / 4).min(items.size_hint().0.max(1));
+        let items = Mutex::new(items);
+        let drain = |_| std::iter::from_fn(|| lock(&items).next()).try_for_each(&work);
+        self.map(0..threads, drain).into_iter().collect()
     }
 
     fn worker(&self) -> MutexGuard<'_, Worker> {
-        lock(&self.workers[self.pool.current_thread_index().unwrap_or(0)])
+        let thread = self.pool.as_ref().and_then(rayon::ThreadPool::current_thread_index);
+        lock(&self.workers[thread.unwrap_or(0)])
     }
 
     pub(crate) fn encode_one(&self, job: &EncodeJob<'_>) -> Result<Chunk, Error> {
@@ -96,15 +119,10 @@ impl Backend for Cpu {
 /// The range of the finite values, if they are on the host.
 pub(crate) fn range_on_host(values: &Values<'_>) -> Option<Range> {
     match values {
-        Values::F32(views) => Some(finite_range(views)),
-        Values::F64(views) => Some(finite_range(views)),
+        Values::F32(views) => Some(parts::range(Isa::default(), views)),
+        Values::F64(views) => Some(parts::range(Isa::default(), views)),
         Values::Device(..) => None,
     }
-}
-
-fn finite_range<T: Real>(views: &[View<'_, T>]) -> Range {
-    let values = views.iter().flat_map(View::rows).flatten().map(|value| value.to_f64());
-    values.filter(|value| value.is_finite()).map(Range::at).fold(Range::EMPTY, Range::union)
 }
 
 /// Locks data that stays usable after a panic elsewhere.

@@ -57,6 +57,9 @@ pub enum Error {
         /// The driver's description of the failure.
         message: String,
     },
+    /// A benchmark's results differ from the CPU's.
+    #[error("the device's results differ from the CPU's; use the CPU, and report this")]
+    Mismatch,
     /// The operating system gave no more threads.
     #[error("worker threads cannot be started: {0}")]
     Threads(String),

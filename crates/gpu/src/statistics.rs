@@ -48,6 +48,12 @@ impl Statistics {
         self.count(results.iter().map(|result| result.as_ref().map_or(0, size)), start);
     }
 
+    pub(crate) fn count_batch(&mut self, batch: &Self) {
+        self.batches += batch.batches;
+        self.uploaded_bytes += batch.uploaded_bytes;
+        self.downloaded_bytes += batch.downloaded_bytes;
+    }
+
     fn count(&mut self, sizes: impl ExactSizeIterator<Item = usize>, start: Instant) {
         self.chunks += sizes.len() as u64;
         self.raw_bytes += sizes.sum::<usize>() as u64;

@@ -31,6 +31,10 @@ impl<'a> Values<'a> {
         }
     }
 
+    pub(crate) fn is_on_host(&self) -> bool {
+        !matches!(self, Self::Device(..))
+    }
+
     /// The cells of each view.
     pub fn regions(&self) -> Vec<IndexBox> {
         match self {
@@ -94,6 +98,15 @@ impl<'a> Target<'a> {
         match T::PRECISION {
             Precision::F32 => Self::F32(bytemuck::cast_slice_mut(values)),
             Precision::F64 => Self::F64(bytemuck::cast_slice_mut(values)),
+        }
+    }
+
+    /// The width and the number of the values that fit.
+    pub(crate) fn room(&self) -> (Precision, usize) {
+        match self {
+            Self::F32(values) => (Precision::F32, values.len()),
+            Self::F64(values) => (Precision::F64, values.len()),
+            Self::Device(precision, slice) => (*precision, slice.len),
         }
     }
 }

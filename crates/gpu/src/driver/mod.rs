@@ -10,9 +10,20 @@ macro_rules! cu {
     };
 }
 
+mod compiler;
 mod context;
+mod memory;
+mod module;
+mod stream;
 
+pub use compiler::Compiled;
+pub use memory::DeviceMemory;
+
+pub(crate) use compiler::compile;
 pub(crate) use context::{Context, device_count};
+pub(crate) use memory::{PinnedMemory, Pointers};
+pub(crate) use module::Module;
+pub(crate) use stream::{Event, Stream};
 
 use crate::Error;
 use cudarc::driver::sys::{self, CUresult};

@@ -1,0 +1,116 @@
+//! Chunks of every shape.
+
+use crate::Result;
+use crate::case::{Case, boxes, noise, wave};
+use crate::compare::both_ways;
+use amr_core::{IndexBox, Point, Precision};
+use amric_gpu::Cuda;
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
+use std::cell::RefCell;
+use sz_kernels::Layout;
+
+/// Fields that between them call for every set of axes, wide residuals, exact runs and the bias.
+fn field(kind: u64, seed: u64, cell: Point) -> f64 {
+    let random = noise(seed, cell);
+    match kind {
+        0 => wave(cell),
+        1 => 1e3 + wave(cell) + 0.01 * random,
+        2 => random.powi(60),
+        3 => -random.powi(40) * wave(cell).abs(),
+        4 if wave(cell) > 0.4 => f64::NAN,
+        4 if random > 0.97 => 1e30 * random,
+        4 if random > 0.9 => 50.0 * random,
+        4 => wave(cell),
+        5 if random > 0.999 => random,
+        5 => 0.0,
+        // The sum of noise that is constant along each chosen axis in turn.
+        _ => {
+            let along =
+                |axis: usize| noise(seed, std::array::from_fn(|a| cell[a] * i64::from(a != axis)));
+            0.05 * (0..3).filter(|axis| seed >> axis & 1 == 1).map(along).sum::<f64>()
+        }
+    }
+}
+
+const KINDS: u64 = 8;
+
+/// A layout in which some boxes are covered wholly, and some in part.
+fn layout(shapes: &[[usize; 3]], covered: bool) -> Layout {
+    let boxes = boxes(shapes);
+    let part = |(i, region): (usize, &IndexBox)| match i % 3 {
+        0 if covered => {
+            vec![IndexBox::with_shape(region.lo, region.shape().map(|n| n.div_ceil(2)))]
+        }
+        1 if covered => vec![*region],
+        _ => Vec::new(),
+    };
+    let parts = boxes.iter().enumerate().map(part).collect();
+    Layout::with_covered(boxes, parts).expect("the parts lie in their boxes")
+}
+
+/// The least work that runs every kernel.
+pub fn one_chunk(cuda: &mut Cuda) -> Result {
+    let layout = layout(&[[33, 20, 30], [7, 5, 3], [16, 16, 16]], true);
+    let values = |cell| field(4, 1, cell).abs();
+    both_ways(cuda, &[Case::rounded(Precision::F64, layout, (1, 1e-3), &values)]).map(drop)
+}
+
+pub fn random(cuda: &mut Cuda) -> Result {
+    let side = || prop_oneof![1..=8usize, 1..=40usize];
+    let shapes =
+        prop_oneof![
+            prop::collection::vec([side(), side(), side()], 0..5),
+            prop::collection::vec([1..=3usize, 1..=3usize, 1..=3usize], 0..200),
+            prop::collection::vec([1..=70usize, 1..=70usize, 1..=1usize], 1..9),
+            (0..3usize, 500..5000usize)
+                .prop_map(|(axis, n)| vec![[0, 1, 2].map(|a| if a == axis { n } else { 1 })]),
+        ];
+    let precision = prop_oneof![Just(Precision::F32), Just(Precision::F64)];
+    let chunk = (shapes, any::<bool>(), precision, 0..2i64, 1..6i32, 0..KINDS, any::<u64>());
+    let config =
+        Config { cases: 64, failure_persistence: None, max_shrink_iters: 200, ..Config::default() };
+    let mut runner =
+        TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
+    let cuda = RefCell::new(cuda);
+    let result = runner.run(&prop::collection::vec(chunk, 1..5), |chunks| {
+        let cases =
+            chunks.into_iter().map(|(shapes, covered, precision, ghost, digits, kind, seed)| {
+                let values = |cell| field(kind, seed, cell);
+                Case::rounded(
+                    precision,
+                    layout(&shapes, covered),
+                    (ghost, 0.1f64.powi(digits)),
+                    &values,
+                )
+            });
+        let result = both_ways(&mut cuda.borrow_mut(), &cases.collect::<Vec<_>>());
+        result.map(drop).map_err(|error| TestCaseError::fail(error.to_string()))
+    });
+    Ok(result.map_err(|error| error.to_string())?)
+}
+
+/// Chunks of full size and beyond, enough to fill a GPU and its buffers several times.
+pub fn large(cuda: &mut Cuda) -> Result {
+    let shapes = [
+        vec![[32; 3]; 32],
+        vec![[16, 16, 1]; 4096],
+        vec![[1 << 20, 1, 1]],
+        vec![[1021, 1031, 1]],
+        vec![[200, 170, 130]],
+    ];
+    let mut cases = Vec::new();
+    for kind in 0..KINDS {
+        for (i, shapes) in shapes.iter().enumerate() {
+            let precision = [Precision::F64, Precision::F32][(i + kind as usize) % 2];
+            let values = |cell| field(kind, kind + i as u64, cell);
+            cases.push(Case::rounded(
+                precision,
+                layout(shapes, i < 2),
+                (i as i64 / 4, 1e-3),
+                &values,
+            ));
+        }
+    }
+    both_ways(cuda, &cases).map(drop)
+}

@@ -1,0 +1,139 @@
+//! Runs the same jobs on the CPU and on the device, from host and from device memory, and compares.
+
+use crate::Result;
+use crate::case::Case;
+use amr_core::{Precision, with_real};
+use amric_gpu::{Backend, Chunk, Cpu, Cuda, DecodeJob, Decoded, DeviceMemory, DeviceSlice};
+use amric_gpu::{EncodeJob, Target};
+use sz_kernels::{Bound, Codec};
+
+/// Fills targets beforehand, and follows each one, so that missing and stray writes show.
+const UNWRITTEN: u64 = 0x5555_5555_5555_5555;
+
+pub fn ensure(holds: bool, message: impl FnOnce() -> String) -> Result {
+    if holds { Ok(()) } else { Err(message().into()) }
+}
+
+/// Copies arrays into one allocation, and returns it with their addresses.
+pub fn upload<'a>(
+    cuda: &Cuda,
+    arrays: impl Iterator<Item = &'a Vec<u64>>,
+) -> Result<(DeviceMemory, Vec<u64>)> {
+    let (mut all, mut offsets) = (Vec::<u64>::new(), Vec::new());
+    for words in arrays {
+        offsets.push(size_of_val(&all[..]) as u64);
+        all.extend(words);
+    }
+    let mut memory = cuda.allocate(size_of_val(&all[..]))?;
+    memory.write(0, bytemuck::cast_slice(&all))?;
+    let addresses = offsets.iter().map(|offset| memory.address() + offset).collect();
+    Ok((memory, addresses))
+}
+
+/// Checks ranges, chunks and decoded values, and returns the chunks.
+pub fn both_ways(cuda: &mut Cuda, cases: &[Case]) -> Result<Vec<Chunk>> {
+    let chunks = encoding(cuda, cases)?;
+    let pairs: Vec<_> = cases.iter().zip(chunks.iter().map(|chunk| &chunk.bytes[..])).collect();
+    let before = cuda.statistics().cpu_chunks;
+    let results = decoding(cuda, &pairs)?;
+    let mut uncovered = 0;
+    for header in results {
+        let header = header?;
+        uncovered += u64::from(header.codec != Codec::Fast || header.dropped || header.logarithmic);
+    }
+    let on_cpu = cuda.statistics().cpu_chunks - before;
+    ensure(on_cpu == 2 * uncovered, || format!("the CPU decoded {on_cpu} chunks"))?;
+    Ok(chunks)
+}
+
+fn encoding(cuda: &mut Cuda, cases: &[Case]) -> Result<Vec<Chunk>> {
+    let (_memory, addresses) = upload(cuda, cases.iter().map(|case| &case.words))?;
+    let on_host: Vec<EncodeJob<'_>> = cases.iter().map(Case::on_host).collect();
+    // SAFETY: the memory outlives the jobs, and nothing writes it.
+    let on_device = cases.iter().zip(addresses).map(|(case, at)| unsafe { case.on_device(at) });
+    let expected = Cpu::new(0)?.encode(&on_host)?;
+    // The CPU would give the right bytes too, so check that the kernels had their share.
+    let is_covered = |(case, Chunk { bytes, summary }): &(&Case, &Chunk)| {
+        let is_plain = summary.codec == Codec::Fast && !summary.exact && !summary.dropped;
+        is_plain
+            && matches!(case.settings.bound, Bound::Abs(_))
+            && 4 * bytes.len() < case.raw_bytes()
+    };
+    let uncovered = cases.len() - cases.iter().zip(&expected).filter(is_covered).count();
+    for (place, jobs) in [("host", on_host), ("device", on_device.collect())] {
+        let before = cuda.statistics().cpu_chunks;
+        let chunks = cuda.encode(&jobs)?;
+        let ranges = cuda.ranges(&jobs.iter().map(|job| &job.values).collect::<Vec<_>>())?;
+        ensure(chunks.len() == cases.len(), || format!("there are {} chunks", chunks.len()))?;
+        for (i, (got, want)) in chunks.iter().zip(&expected).enumerate() {
+            let differs =
+                |what: &str| format!("{}, from the {place}: {what} differ", cases[i].name);
+            ensure(got.bytes == want.bytes, || differs("the chunks"))?;
+            // The text of a float tells -0 from +0.
+            let texts = |a: &dyn std::fmt::Debug, b: &dyn std::fmt::Debug| {
+                format!("{a:?}") == format!("{b:?}")
+            };
+            ensure(texts(&got.summary, &want.summary), || differs("the summaries"))?;
+            ensure(texts(&ranges[i], &want.summary.range), || differs("the ranges"))?;
+        }
+        let on_cpu = (cuda.statistics().cpu_chunks - before) as usize;
+        ensure(on_cpu <= uncovered, || {
+            format!("the CPU encoded {on_cpu} chunks, not {uncovered}")
+        })?;
+    }
+    Ok(expected)
+}
+
+pub fn host_target(words: &mut [u64], precision: Precision) -> Target<'_> {
+    with_real!(precision, T => Target::host::<T>(bytemuck::cast_slice_mut(words)))
+}
+
+/// Decodes each chunk into room for its case, and returns what the CPU says about it.
+pub fn decoding(cuda: &mut Cuda, pairs: &[(&Case, &[u8])]) -> Result<Vec<Decoded>> {
+    let room = |(case, _): &(&Case, _)| vec![UNWRITTEN; case.raw_bytes() / size_of::<u64>() + 2];
+    let blank: Vec<Vec<u64>> = pairs.iter().map(room).collect();
+    let to_host = |backend: &mut dyn Backend| -> Result<_> {
+        let mut rooms = blank.clone();
+        let jobs = pairs.iter().zip(&mut rooms);
+        let jobs = jobs.map(|(&(case, chunk), room)| DecodeJob {
+            chunk,
+            target: host_target(room, case.precision),
+        });
+        Ok((backend.decode(&mut jobs.collect::<Vec<_>>())?, rooms.concat()))
+    };
+    let (expected, values) = to_host(&mut Cpu::new(0)?)?;
+    let on_host = to_host(cuda)?;
+
+    let (memory, addresses) = upload(cuda, blank.iter())?;
+    let job = |i: usize| {
+        let (Case { precision, .. }, chunk) = pairs[i];
+        let len = size_of_val(&blank[i][..]) / precision.bytes();
+        // SAFETY: the memory outlives the jobs, and each has a part of its own.
+        DecodeJob {
+            chunk,
+            target: Target::Device(*precision, unsafe { DeviceSlice::new(addresses[i], len) }),
+        }
+    };
+    let results = cuda.decode(&mut (0..pairs.len()).map(job).collect::<Vec<_>>())?;
+    let on_device = (results, bytemuck::pod_collect_to_vec(&memory.read()?));
+
+    let outcome = |result: &Decoded| {
+        result
+            .as_ref()
+            .map(|header| (header.codec, header.layout.clone()))
+            .map_err(|e| e.to_string())
+    };
+    for (place, (results, got)) in [("host", on_host), ("device", on_device)] {
+        let mut start = 0;
+        for (i, (case, _)) in pairs.iter().enumerate() {
+            let differs = |what: &str| format!("{}, to the {place}: {what} differ", case.name);
+            ensure(outcome(&results[i]) == outcome(&expected[i]), || differs("the outcomes"))?;
+            let own = start..start + blank[i].len();
+            start = own.end;
+            ensure(expected[i].is_err() || got[own.clone()] == values[own], || {
+                differs("the values")
+            })?;
+        }
+    }
+    Ok(expected)
+}

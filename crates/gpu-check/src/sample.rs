@@ -1,0 +1,71 @@
+//! Real plotfiles as cases: one that this program holds, and any that it is given.
+
+use crate::Result;
+use crate::case::Case;
+use amr_core::{Coverage, Range, plan_chunks};
+use amric_gpu::{Backend, Cpu};
+use plotfile::Plotfile;
+use std::path::Path;
+use sz_kernels::{Bound, Layout, Preset, Settings};
+use tempfile::TempDir;
+
+macro_rules! nyx32_files {
+    ($($name:literal),*) => {
+        [$(($name, &include_bytes!(concat!("../../../tests/data/nyx32/", $name))[..])),*]
+    };
+}
+
+/// A folder with the fields of a small Nyx run.
+pub fn nyx32() -> Result<TempDir> {
+    let folder = tempfile::tempdir()?;
+    let files = nyx32_files!(
+        "Header",
+        "Level_0/Cell_H",
+        "Level_0/Cell_D_00000",
+        "Level_1/Cell_H",
+        "Level_1/Cell_D_00000"
+    );
+    for (name, bytes) in files {
+        let path = folder.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap_or(folder.path()))?;
+        std::fs::write(path, bytes)?;
+    }
+    Ok(folder)
+}
+
+/// The chunks of a plotfile, each within `relative` of its field's range.
+pub fn read(path: &Path, relative: f64) -> Result<Vec<Case>> {
+    let plotfile = Plotfile::open(path)?;
+    let (hierarchy, mut cpu) = (plotfile.hierarchy(), Cpu::new(1)?);
+    let (mut cases, mut ranges) = (Vec::new(), vec![Range::EMPTY; hierarchy.fields.len()]);
+    for (number, level) in hierarchy.levels.iter().enumerate() {
+        let coverage = Coverage::new(hierarchy, number);
+        for pieces in plan_chunks(level, 0..level.boxes.len()) {
+            let (boxes, covered) =
+                pieces.iter().map(|piece| (piece.region, coverage.of(piece))).unzip();
+            let layout = Layout::with_covered(boxes, covered)?;
+            let bytes = layout.values() * level.precision.bytes();
+            for (field, range) in ranges.iter_mut().enumerate() {
+                let mut words = vec![0u64; bytes.div_ceil(size_of::<u64>())];
+                let values = &mut bytemuck::cast_slice_mut(&mut words)[..bytes];
+                plotfile.storage().read(hierarchy, (number, field), &pieces, values)?;
+                let case = Case {
+                    name: format!("{} on level {number}", hierarchy.fields[field]),
+                    layout: layout.clone(),
+                    settings: Settings::new(Bound::Lossless, Preset::Fast),
+                    precision: level.precision,
+                    ghost: 0,
+                    words,
+                };
+                *range = range.union(cpu.ranges(&[&case.on_host().values])?[0]);
+                cases.push((field, case));
+            }
+        }
+    }
+    let bounded = |(field, mut case): (usize, Case)| {
+        case.settings.bound = Bound::Abs(relative * ranges[field].span());
+        case.settings.exact_counts = true;
+        case
+    };
+    Ok(cases.into_iter().map(bounded).collect())
+}
