@@ -3,7 +3,7 @@
 use amr_core::wire::Reader;
 use amr_core::{IndexBox, View};
 use amric_benches::{SAMPLE_FIELDS, hierarchy, noise, sample_value, tiles};
-use criterion::{Criterion, Throughput, criterion_group, criterion_main};
+use criterion::{Criterion, Throughput};
 use std::time::Duration;
 use sz_kernels::huffman::{self, Symbol};
 use sz_kernels::parts::{self, Isa};
@@ -83,12 +83,14 @@ fn huffman<S: Symbol>(criterion: &mut Criterion) {
     group.bench_function("decode", |b| b.iter(&mut decode));
 }
 
-criterion_group! {
-    name = kernels;
-    config = Criterion::default()
+fn main() {
+    let mut criterion = Criterion::default()
         .sample_size(20)
         .warm_up_time(Duration::from_millis(200))
-        .measurement_time(Duration::from_secs(1));
-    targets = codecs, range_and_layout, huffman::<u8>, huffman::<u16>
+        .measurement_time(Duration::from_secs(1))
+        .configure_from_args();
+    for group in [codecs, range_and_layout, huffman::<u8>, huffman::<u16>] {
+        group(&mut criterion);
+    }
+    criterion.final_summary();
 }
-criterion_main!(kernels);

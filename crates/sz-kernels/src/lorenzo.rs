@@ -42,7 +42,7 @@ impl Axes {
             }
             for (cost, residual) in costs.iter_mut().zip(corners) {
                 // Roughly the bits of its code.
-                *cost += residual.unsigned_abs().checked_ilog2().map_or(0, |log| 2 * log + 5);
+                *cost += residual.unsigned_abs().checked_ilog2().map_or(0, |log| 2 * log + 4);
             }
         }
         Self(

@@ -1,12 +1,14 @@
 //! Packs symbols into pieces, and unpacks several pieces at once.
+//!
+//! These loops are scalar on purpose: given vector instructions, the compiler turns their table
+//! lookups into gathers, which are slower.
 
 use super::{Code, Stream, Symbol};
 use crate::bits::{MAX_BITS, Packer, peek};
 use amr_core::wire::Malformed;
-use fearless_simd::{Level, dispatch};
 
 /// Pieces that are decoded together, to hide the latency of each one's table lookups.
-const ABREAST: usize = 8;
+const ABREAST: usize = 4;
 /// A decoding entry holds a word's length in its low bits, and its symbol above them.
 const LENGTH_BITS: u32 = 8;
 const LENGTH_MASK: u32 = (1 << LENGTH_BITS) - 1;
@@ -28,8 +30,7 @@ pub fn encode<S: Symbol>(code: &Code, symbols: &[S], out: &mut Vec<u8>) {
     for (index, piece) in symbols.chunks(S::PIECE).enumerate() {
         let start = out.len();
         Packer::append(out, (piece.len() * S::MAX_LENGTH as usize).div_ceil(8), |packer| {
-            // The newer instruction sets shift by a variable amount more cheaply.
-            dispatch!(Level::new(), _ => pack(&table, piece, packer));
+            pack(&table, piece, packer);
         });
         let size = (out.len() - start) as u16;
         out[sizes + 2 * index..][..2].copy_from_slice(&size.to_le_bytes());
@@ -75,7 +76,7 @@ pub fn decode<S: Symbol>(stream: &Stream<'_>, out: &mut [S]) -> Result<(), Malfo
             start += usize::from(u16::from_le_bytes(*size));
             ends[i] = start;
         }
-        dispatch!(Level::new(), _ => abreast(&table, stream.pieces, &mut positions, batch));
+        abreast(&table, stream.pieces, &mut positions, batch);
         if positions.map(|position| position.div_ceil(8)) != ends {
             return Err(Malformed("a Huffman piece has the wrong size"));
         }
@@ -83,7 +84,7 @@ pub fn decode<S: Symbol>(stream: &Stream<'_>, out: &mut [S]) -> Result<(), Malfo
     Ok(())
 }
 
-/// Decodes the pieces that fill `out`, a group from each in turn, and moves their bit positions.
+/// Decodes the pieces that fill `out`, and moves their bit positions to their ends.
 #[inline(always)]
 fn abreast<S: Symbol>(
     table: &[u32],
@@ -93,32 +94,45 @@ fn abreast<S: Symbol>(
 ) {
     assert!(!table.is_empty());
     let mut done = 0;
-    // First as far as the last piece goes, which may be short, and then on with the others.
-    for length in [(out.len() - 1) % S::PIECE + 1, S::PIECE] {
-        let lanes = (out.len() + S::PIECE - length) / S::PIECE;
-        while done + group::<S>() <= length {
-            for (lane, position) in positions[..lanes].iter_mut().enumerate() {
-                let at = lane * S::PIECE + done;
-                *position += unpack(table, peek(bytes, *position), &mut out[at..at + group::<S>()]);
-            }
+    if out.len() == ABREAST * S::PIECE {
+        let mut lanes = *positions;
+        while done + group::<S>() <= S::PIECE {
+            lanes = unpack(table, bytes, lanes, group::<S>(), &mut out[done..]);
             done += group::<S>();
         }
+        *positions = lanes;
     }
     for (piece, position) in out.chunks_mut(S::PIECE).zip(positions) {
-        let whole = piece.len() - piece.len() % group::<S>();
-        *position += unpack(table, peek(bytes, *position), &mut piece[whole..]);
+        let mut groups = piece[done..].chunks_exact_mut(group::<S>());
+        for symbols in &mut groups {
+            [*position] = unpack(table, bytes, [*position], group::<S>(), symbols);
+        }
+        let rest = groups.into_remainder();
+        [*position] = unpack(table, bytes, [*position], rest.len(), rest);
     }
 }
 
-/// Fills `out`, at most a group, from `bits`, and returns how many it took.
+/// Decodes `count` symbols, at most a group, of each of `N` pieces that lie a piece apart in `out`.
 #[inline(always)]
-fn unpack<S: Symbol>(table: &[u32], mut bits: u64, out: &mut [S]) -> usize {
-    let mut entries = 0u32;
-    for symbol in out {
-        let entry = table[bits as usize & (table.len() - 1)];
-        *symbol = S::from_index(entry >> LENGTH_BITS);
-        bits = bits.wrapping_shr(entry);
-        entries = entries.wrapping_add(entry);
+fn unpack<S: Symbol, const N: usize>(
+    table: &[u32],
+    bytes: &[u8],
+    mut positions: [usize; N],
+    count: usize,
+    out: &mut [S],
+) -> [usize; N] {
+    let out = &mut out[..(N - 1) * S::PIECE + count];
+    let mut bits = [0; N];
+    for lane in 0..N {
+        bits[lane] = peek(bytes, positions[lane]);
     }
-    (entries & LENGTH_MASK) as usize
+    for at in 0..count {
+        for lane in 0..N {
+            let entry = table[bits[lane] as usize & (table.len() - 1)];
+            out[lane * S::PIECE + at] = S::from_index(entry >> LENGTH_BITS);
+            bits[lane] = bits[lane].wrapping_shr(entry);
+            positions[lane] += (entry & LENGTH_MASK) as usize;
+        }
+    }
+    positions
 }

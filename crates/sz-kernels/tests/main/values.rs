@@ -55,7 +55,7 @@ fn constant_fields_are_exact_in_a_few_bytes() {
         let layout = layout_of(&[[32; 3]]);
         for value in [0.0, -0.0, 0.1, -1e30, f64::NAN, f64::INFINITY] {
             for settings in all_settings(&BOUNDS) {
-                let trip = round_trip(&layout, &vec![T::from_f64(value); 1 << 15], &settings);
+                let trip = round_trip(&layout, &[T::from_f64(value); 1 << 15], &settings);
                 assert!(trip.summary.exact && trip.chunk.len() <= 24);
                 assert_eq!(trip.summary.codec, Codec::Constant);
             }
