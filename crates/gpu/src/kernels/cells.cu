@@ -72,28 +72,36 @@ DEVICE void walk_tile(const Cells &cells, u32 tile, Visit visit) {
     }
 }
 
-// Fills `results`, in registers, with `read(box, index)` for each of this lane's cells.
-template <class T, class Read>
+// Appends `COUNT` items and drops the first ones. An index that is not a constant would move the
+// array out of the registers.
+template <u32 COUNT, class T, class Item>
+DEVICE void shift_in(T (&items)[CELLS_PER_LANE], Item item) {
+#pragma unroll
+    for (u32 i = COUNT; i < CELLS_PER_LANE; i++) items[i - COUNT] = items[i];
+#pragma unroll
+    for (u32 i = 0; i < COUNT; i++) items[CELLS_PER_LANE - COUNT + i] = item(i);
+}
+
+// Fills `results` with `read(box, index)` for each of this lane's cells. Within one box there are
+// no branches, so the loads for `TOGETHER` cells are in flight at once.
+template <u32 TOGETHER, class T, class Read>
 DEVICE void read_tile(const Cells &cells, u32 tile, T (&results)[CELLS_PER_LANE], Read read) {
+    for (T &result : results) result = 0;
     Box box = *box_at(cells, tile * TILE);
     if ((tile + 1) * TILE <= box.end) {
-        // Without branches, all of a lane's loads are in flight together.
-#pragma unroll
-        for (u32 round = 0; round < CELLS_PER_LANE; round++)
-            results[round] = read(box, index_in(tile, round));
-        return;
+#pragma unroll 1
+        for (u32 round = 0; round < CELLS_PER_LANE; round += TOGETHER)
+            shift_in<TOGETHER>(results, [&](u32 i) { return read(box, index_in(tile, round + i)); });
+    } else {
+        walk_tile(cells, tile, [&](u32, const Box &box, u32 index) {
+            shift_in<1>(results, [&](u32) { return read(box, index); });
+        });
     }
-    // An index that is not a constant would move the array out of the registers.
-    for (T &result : results) result = 0;
-    walk_tile(cells, tile, [&](u32, const Box &box, u32 index) {
-        for (u32 i = 1; i < CELLS_PER_LANE; i++) results[i - 1] = results[i];
-        results[CELLS_PER_LANE - 1] = read(box, index);
-    });
 }
 
 DEVICE void load_tile(const Cells &cells, u32 tile, u64 (&bits)[CELLS_PER_LANE]) {
     auto load = [&](const Box &box, u32 index) { return load_bits(cells, box, index); };
-    read_tile(cells, tile, bits, load);
+    read_tile<16>(cells, tile, bits, load);
 }
 
 // A key that orders as the finite values do, and is never 0.

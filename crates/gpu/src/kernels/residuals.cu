@@ -25,7 +25,7 @@ KERNEL(predict, Encoding) {
     if (!has_tile(task.cells, tile)) return;
     u32 residuals[CELLS_PER_LANE];
     auto residual = [&](const Box &box, u32 index) { return residual_at(task, box, index); };
-    read_tile(task.cells, tile, residuals, residual);
+    read_tile<4>(task.cells, tile, residuals, residual);
     u32 counts[3] = {}, wide = 0, pair = 0;
 #pragma unroll
     for (u32 round = 0; round < CELLS_PER_LANE; round++) {
