@@ -1,5 +1,6 @@
 //! Draws curves as SVG: PSNR against the ratio, on a logarithmic axis.
 
+use crate::sweep::Curve;
 use crate::{Panel, Result};
 use amr_core::Range;
 use plotters::coord::Shift;
@@ -8,6 +9,8 @@ use std::path::Path;
 
 /// Width and height of one panel, in pixels.
 const PANEL: (u32, u32) = (380, 320);
+/// A lone panel has room for the longest legend.
+const MIN_WIDTH: u32 = 560;
 /// Room around the curves: a factor on the ratio, and dB.
 const MARGIN: (f64, f64) = (1.1, 1.0);
 /// From Okabe and Ito's palette, which the colour-blind can tell apart. The last curve is black.
@@ -16,7 +19,7 @@ const COLOURS: [RGBColor; 4] =
 
 /// Writes the panels side by side.
 pub fn write(path: &Path, panels: &[Panel]) -> Result<()> {
-    let size = (PANEL.0 * panels.len() as u32, PANEL.1);
+    let size = (MIN_WIDTH.max(PANEL.0 * panels.len() as u32), PANEL.1);
     let page = SVGBackend::new(path, size).into_drawing_area();
     page.fill(&WHITE)?;
     for (area, panel) in page.split_evenly((1, panels.len())).iter().zip(panels) {
@@ -26,7 +29,7 @@ pub fn write(path: &Path, panels: &[Panel]) -> Result<()> {
 }
 
 fn draw(area: &DrawingArea<SVGBackend<'_>, Shift>, panel: &Panel) -> Result<()> {
-    let lossy = |curve: &crate::sweep::Curve| {
+    let lossy = |curve: &Curve| {
         curve.points.into_iter().filter(|p| p.psnr.is_finite()).map(|p| (p.ratio, p.psnr))
     };
     let (mut ratios, mut psnrs) = (Range::EMPTY, Range::EMPTY);
