@@ -1,6 +1,7 @@
 //! Tests of both codecs, and what they share.
 
 mod damage;
+mod frozen;
 mod prediction;
 mod promises;
 
@@ -76,17 +77,21 @@ impl<T: Real> Field<T> {
     /// Checks every promise on a round trip, and gives its bytes.
     fn round_trip<P: Predictor>(&self, codec: &mut Paper<P>, unit: usize) -> Vec<u8> {
         let bytes = self.encode(codec, unit).expect("the tolerance is an ordinary one");
+        self.judge(&self.decode(codec, &bytes).unwrap());
+        bytes
+    }
+
+    fn judge(&self, restored: &[T]) {
         let Tolerance { bound, range } = self.tolerance;
-        for (a, b) in self.values.iter().zip(self.decode(codec, &bytes).unwrap()) {
+        for (a, b) in self.values.iter().zip(restored) {
             let (original, restored) = (a.to_f64(), b.to_f64());
             if original.is_finite() {
                 assert!((original - restored).abs() <= bound, "{original} became {restored}");
                 assert!((range.min..=range.max).contains(&restored), "{restored} is out of range");
             } else {
-                assert_eq!(bytemuck::bytes_of(a), bytemuck::bytes_of(&b));
+                assert_eq!(bytemuck::bytes_of(a), bytemuck::bytes_of(b));
             }
         }
-        bytes
     }
 }
 
