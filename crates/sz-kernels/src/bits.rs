@@ -41,16 +41,31 @@ impl<'a> Packer<'a> {
         out.truncate(end);
     }
 
-    /// Writes the `count` bits of `value`, which has no others.
+    /// Writes the `count` bits of `value`, which has no others: fewer than [`MAX_BITS`].
     #[inline(always)]
     pub fn put(&mut self, value: u64, count: u32) {
+        debug_assert!(count < MAX_BITS);
+        let written = self.store(value, count);
+        self.word >>= written;
+    }
+
+    /// Like [`Self::put`], but a little slower, for up to [`MAX_BITS`].
+    #[inline(always)]
+    pub fn put_long(&mut self, value: u64, count: u32) {
+        let written = self.store(value, count);
+        self.word = self.word.unbounded_shr(written);
+    }
+
+    /// Adds bits to the word and stores it. Returns how many of its bits made whole bytes.
+    #[inline(always)]
+    fn store(&mut self, value: u64, count: u32) -> u32 {
         debug_assert!(count <= MAX_BITS && value >> count == 0);
         self.word |= value << self.held;
-        self.held += count;
         self.room[self.at..self.at + 8].copy_from_slice(&self.word.to_le_bytes());
-        self.at += self.held as usize / 8;
-        self.word = self.word.unbounded_shr(self.held & !7);
-        self.held &= 7;
+        let total = self.held + count;
+        self.at += total as usize / 8;
+        self.held = total % 8;
+        total & !7
     }
 
     /// Pads to a whole byte, and returns the number of bytes so far.

@@ -1,11 +1,11 @@
 //! Packs symbols into pieces, and unpacks several pieces at once.
 //!
-//! These loops are scalar on purpose: given vector instructions, the compiler turns their table
-//! lookups into gathers, which are slower.
+//! Decoding stays on the baseline instruction set on purpose: compiled for AVX-512, it is slower.
 
 use super::{Code, Stream, Symbol};
 use crate::bits::{MAX_BITS, Packer, peek};
 use amr_core::wire::Malformed;
+use fearless_simd::{Level, dispatch};
 
 /// Pieces that are decoded together, to hide the latency of each one's table lookups.
 const ABREAST: usize = 4;
@@ -15,7 +15,7 @@ const LENGTH_MASK: u32 = (1 << LENGTH_BITS) - 1;
 
 /// Words that always fit one load or store.
 const fn group<S: Symbol>() -> usize {
-    (MAX_BITS / S::MAX_LENGTH) as usize
+    ((MAX_BITS - 1) / S::MAX_LENGTH) as usize
 }
 
 /// Appends the sizes of the pieces, and then the pieces.
@@ -30,7 +30,8 @@ pub fn encode<S: Symbol>(code: &Code, symbols: &[S], out: &mut Vec<u8>) {
     for (index, piece) in symbols.chunks(S::PIECE).enumerate() {
         let start = out.len();
         Packer::append(out, (piece.len() * S::MAX_LENGTH as usize).div_ceil(8), |packer| {
-            pack(&table, piece, packer);
+            // The newer instruction sets shift by a variable amount more cheaply.
+            dispatch!(Level::new(), _ => pack(&table, piece, packer));
         });
         let size = (out.len() - start) as u16;
         out[sizes + 2 * index..][..2].copy_from_slice(&size.to_le_bytes());

@@ -15,7 +15,7 @@ pub fn pack(residuals: &[i64], classes: &mut [u8], packer: &mut Packer<'_>) {
         let magnitude = (residual ^ sign) as u64;
         let count = (magnitude | 1).ilog2().min(MAX_BITS);
         *class = (2 * (u64::from(count) + (magnitude >> count))).wrapping_sub(sign as u64) as u8;
-        bits.put(residual as u64 & ((1 << count) - 1), count);
+        bits.put_long(residual as u64 & ((1 << count) - 1), count);
     }
     *packer = bits;
 }
