@@ -43,7 +43,8 @@ pub fn hierarchy(
 pub fn write(root: &Path, hierarchy: &Hierarchy, value: impl Fn(usize, usize, Point) -> f64) {
     std::fs::create_dir(root).expect("a new folder");
     let recipe = Recipe::standard(hierarchy);
-    let writer = Writer::create(root, hierarchy, &recipe).expect("room for a plotfile");
+    let writer = Writer::new(root, hierarchy, &recipe);
+    writer.create().expect("room for a plotfile");
     let (storage, mut table) = (recipe.storage(root), Extremes::new(hierarchy));
     for (n, level) in hierarchy.levels.iter().enumerate() {
         for (b, valid) in level.boxes.iter().enumerate() {

@@ -9,6 +9,7 @@ use crate::tree::{self, Entry, Kind};
 use amr_core::limits::MAX_RAW_BYTES;
 use amr_core::wire::{Malformed, Put, Reader};
 use amr_core::{Hierarchy, Level};
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 /// A data file of a new plotfile takes no more boxes once it holds this many bytes.
@@ -97,6 +98,49 @@ impl Recipe {
         };
         let levels = hierarchy.levels.iter().enumerate().map(multifab).collect();
         Self { entries, header_file, header: Patch::default(), levels, side: SideBytes::default() }
+    }
+
+    /// Adds the files beside the `Header` of `original` that describe its run, such as `job_info`.
+    /// Returns the number that each entry of `original` has here, if it was added.
+    pub fn adopt_notes(&mut self, original: &Self) -> Vec<Option<usize>> {
+        let data = original
+            .levels
+            .iter()
+            .flat_map(|level| level.fabs.iter().map(|fab| fab.file).chain([level.index_file]));
+        let data: HashSet<_> = data.collect();
+        let taken: HashSet<_> = self.entries.iter().map(|entry| entry.path.clone()).collect();
+        let adopt = |(number, entry): (usize, &Entry)| {
+            let is_note = entry.is_file() && entry.path.iter().count() == 1;
+            let free = !data.contains(&number) && !taken.contains(&entry.path);
+            (is_note && free).then(|| add(&mut self.entries, &entry.path, entry.kind.clone()))
+        };
+        original.entries.iter().enumerate().map(adopt).collect()
+    }
+
+    /// The number of files, folders and links.
+    pub fn entries(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// Whether values are to come back exact, so that all text is kept as it was.
+    pub fn is_exact(&self) -> bool {
+        self.levels.iter().all(|level| level.decimals.is_none() && level.tail.is_empty())
+    }
+
+    /// A file that shows that `other` is the recipe of another folder, if it is.
+    pub fn first_difference<'a>(&'a self, other: &'a Self) -> Option<&'a Path> {
+        let missing = |from: &'a Self, all: &'a Self| {
+            let present: HashMap<_, _> = from.entries.iter().map(|e| (&e.path, &e.kind)).collect();
+            all.entries.iter().find(|entry| present.get(&entry.path) != Some(&&entry.kind))
+        };
+        if let Some(entry) = missing(self, other).or_else(|| missing(other, self)) {
+            return Some(&entry.path);
+        }
+        let levels = self.levels.iter().zip(&other.levels);
+        let level = levels.filter(|(a, b)| a != b).map(|(level, _)| level.index_file).next();
+        let header = (self.header != other.header).then_some(self.header_file);
+        let file = header.or(level).or_else(|| self.side.first_difference(&other.side))?;
+        Some(&self.entries[file].path)
     }
 
     /// The bytes that the recipe does not describe.

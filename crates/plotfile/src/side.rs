@@ -16,6 +16,9 @@ impl SideBytes {
     /// The bytes in every block but the last.
     pub const BLOCK: u64 = 1 << 23;
 
+    /// No bytes at all.
+    pub const NONE: &'static Self = &Self { extents: Vec::new(), ends: Vec::new() };
+
     /// What `claimed` leaves over of files with these sizes. Claims lie inside their files. If two
     /// overlap, the error is one of them.
     pub fn unclaimed(sizes: &[u64], mut claimed: Vec<Extent>) -> Result<Self, Extent> {
@@ -71,6 +74,12 @@ impl SideBytes {
             Some(Run { extent, at: (from - start) as usize })
         };
         self.extents[first..].iter().zip(&self.ends[first..]).map_while(clip).collect()
+    }
+
+    /// The first file whose side bytes lie elsewhere in `other`, or are more or fewer.
+    pub(crate) fn first_difference(&self, other: &Self) -> Option<usize> {
+        let same = self.extents.iter().zip(&other.extents).take_while(|(a, b)| a == b).count();
+        [self, other].iter().filter_map(|side| Some(side.extents.get(same)?.file)).min()
     }
 
     /// Appends the stored form.

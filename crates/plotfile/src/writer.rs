@@ -22,10 +22,14 @@ pub struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    /// Makes the folders and empty files inside `root`, an empty folder.
-    pub fn create(root: &'a Path, hierarchy: &'a Hierarchy, recipe: &'a Recipe) -> Result<Self> {
-        recipe.entries.iter().try_for_each(|entry| tree::create(root, entry))?;
-        Ok(Self { root, hierarchy, recipe })
+    /// A writer for the folder `root`.
+    pub fn new(root: &'a Path, hierarchy: &'a Hierarchy, recipe: &'a Recipe) -> Self {
+        Self { root, hierarchy, recipe }
+    }
+
+    /// Makes the folders and empty files inside the root, which is an empty folder.
+    pub fn create(&self) -> Result<()> {
+        self.recipe.entries.iter().try_for_each(|entry| tree::create(self.root, entry))
     }
 
     /// Writes the text, `Header` last, and waits until everything is on the disk. `extremes` may be

@@ -20,7 +20,8 @@ fn copies_exactly(source: &Path, recipe: impl Fn(&Plotfile) -> Recipe) -> bool {
     let (hierarchy, mut stored) = (plotfile.hierarchy(), Vec::new());
     recipe(&plotfile).write(hierarchy, &mut stored);
     let recipe = Recipe::read(&mut Reader::new(&stored), hierarchy).unwrap();
-    let writer = Writer::create(copy.path(), hierarchy, &recipe).unwrap();
+    let writer = Writer::new(copy.path(), hierarchy, &recipe);
+    writer.create().unwrap();
     let (from, to) = (plotfile.storage(), recipe.storage(copy.path()));
     let mut table = Extremes::new(hierarchy);
     for (n, level) in hierarchy.levels.iter().enumerate() {

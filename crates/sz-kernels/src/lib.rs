@@ -9,6 +9,7 @@ mod fast;
 pub mod huffman;
 mod lorenzo;
 mod lossless;
+mod names;
 pub mod paper;
 #[doc(hidden)]
 pub mod parts;

@@ -1,0 +1,31 @@
+//! Bytes that are stored whole: a zstd frame and a checksum.
+
+use amr_core::wire::Malformed;
+use std::io::{self, Read};
+
+/// The zstd level for metadata, which is small unless there are very many boxes.
+pub const THOROUGH: i32 = 9;
+/// The zstd level for side bytes, which may be many gigabytes.
+pub const QUICK: i32 = 3;
+/// The most that the metadata may unpack to.
+pub const MAX_METADATA_BYTES: usize = 1 << 30;
+
+pub fn pack(bytes: &[u8], level: i32) -> io::Result<Vec<u8>> {
+    let mut blob = zstd::bulk::compress(bytes, level)?;
+    blob.extend(crc32fast::hash(&blob).to_le_bytes());
+    Ok(blob)
+}
+
+/// What was packed, if the checksum holds and it is at most `limit` bytes.
+pub fn unpack(blob: &[u8], limit: usize) -> Result<Vec<u8>, Malformed> {
+    let intact = |(frame, sum): &(&[u8], &[u8; 4])| crc32fast::hash(frame).to_le_bytes() == **sum;
+    let parts = blob.split_last_chunk().filter(intact);
+    let (frame, _) = parts.ok_or(Malformed("its checksum does not match its bytes"))?;
+    let mut bytes = Vec::new();
+    let decoder = zstd::Decoder::with_buffer(frame);
+    match decoder.and_then(|decoder| decoder.take(limit as u64 + 1).read_to_end(&mut bytes)) {
+        Ok(length) if length <= limit => Ok(bytes),
+        Ok(_) => Err(Malformed("it is larger than the limit")),
+        Err(_) => Err(Malformed("it is not a zstd frame")),
+    }
+}

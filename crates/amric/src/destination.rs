@@ -1,0 +1,118 @@
+//! What a restore writes: which part, in which format, and with which of the side bytes.
+
+use crate::archive::Origin;
+use crate::{Archive, Error, ErrorKind, Format, Hierarchy, RestoreOptions, Result, chombo};
+use plotfile::{Extremes, Files, LevelMap, Recipe, SideBytes, Storage, Writer};
+use std::path::Path;
+
+pub struct Destination {
+    /// The part that is restored.
+    pub hierarchy: Hierarchy,
+    /// The number of each of its fields in the archive.
+    pub fields: Vec<usize>,
+    pub warnings: Vec<String>,
+    form: Form,
+    /// The archive's side bytes.
+    pub side: SideBytes,
+    /// The number that each file of the original has here, if it is restored.
+    pub side_files: Vec<Option<usize>>,
+}
+
+enum Form {
+    Folder(Recipe),
+    /// The original HDF5 file, whose side bytes are all its structure.
+    SameFile(Vec<LevelMap>),
+    NewFile,
+}
+
+impl Destination {
+    pub fn new(archive: &Archive, options: &RestoreOptions) -> Result<Self> {
+        let (hierarchy, fields) = options.selection.apply(archive.hierarchy())?;
+        let whole = hierarchy.levels.len() == archive.hierarchy().levels.len()
+            && fields.iter().copied().eq(0..archive.hierarchy().fields.len());
+        let mut warnings = Vec::new();
+        let origin = match archive.origin() {
+            Err(error) if !whole && error.kind() == ErrorKind::Damaged => {
+                warnings.push(without_side(&error));
+                Origin::Memory
+            }
+            other => other?,
+        };
+        let side = origin.side().clone();
+        let format = options.format.or(origin.format()).unwrap_or(Format::Plotfile);
+        let (form, side_files) = match (origin, format) {
+            (Origin::Folder(recipe), Format::Plotfile) if whole => {
+                let files = (0..recipe.entries()).map(Some).collect();
+                (Form::Folder(recipe), files)
+            }
+            (Origin::Folder(original), Format::Plotfile) => {
+                let mut recipe = Recipe::standard(&hierarchy);
+                let files = recipe.adopt_notes(&original);
+                (Form::Folder(recipe), files)
+            }
+            (Origin::File { levels, .. }, Format::Hdf5) if whole => {
+                (Form::SameFile(levels), vec![Some(0)])
+            }
+            (_, Format::Plotfile) => (Form::Folder(Recipe::standard(&hierarchy)), Vec::new()),
+            (_, Format::Hdf5) => (Form::NewFile, Vec::new()),
+        };
+        Ok(Self { hierarchy, fields, warnings, form, side, side_files })
+    }
+
+    pub fn format(&self) -> Format {
+        if let Form::Folder(_) = self.form { Format::Plotfile } else { Format::Hdf5 }
+    }
+
+    /// Whether the side bytes are needed for a whole result, and not just welcome.
+    pub fn needs_side(&self) -> bool {
+        !self.side_files.contains(&None)
+    }
+
+    /// Goes on without the side files, which `error` says cannot be read.
+    pub fn give_up_side(&mut self, storage: &Storage, error: &Error) -> Result<()> {
+        for file in self.side_files.drain(..).flatten() {
+            let path = &storage.files.0[file];
+            std::fs::remove_file(path).map_err(Error::io(path))?;
+        }
+        self.form = Form::Folder(Recipe::standard(&self.hierarchy));
+        self.warnings.push(without_side(error));
+        Ok(())
+    }
+
+    /// An empty table, if [`finish`](Self::finish) needs the extremes of the values.
+    pub fn extremes(&self) -> Option<Extremes> {
+        let needed = matches!(&self.form, Form::Folder(recipe) if recipe.needs_extremes());
+        needed.then(|| Extremes::new(&self.hierarchy))
+    }
+
+    /// Makes the files at `path`, and says where values belong in them.
+    pub fn create(&self, path: &Path) -> Result<Storage> {
+        let levels = match &self.form {
+            Form::Folder(recipe) => {
+                std::fs::create_dir(path).map_err(Error::io(path))?;
+                Writer::new(path, &self.hierarchy, recipe).create()?;
+                return Ok(recipe.storage(path));
+            }
+            Form::SameFile(levels) => {
+                std::fs::File::create_new(path).map_err(Error::io(path))?;
+                levels.clone()
+            }
+            Form::NewFile => chombo::create_plain(path, &self.hierarchy)?,
+        };
+        Ok(Storage { files: Files(vec![path.into()]), levels })
+    }
+
+    /// Writes what comes after the values and side bytes.
+    pub fn finish(&self, path: &Path, extremes: Option<&Extremes>) -> Result<()> {
+        match &self.form {
+            Form::Folder(recipe) => {
+                Ok(Writer::new(path, &self.hierarchy, recipe).finish(extremes)?)
+            }
+            Form::SameFile(_) | Form::NewFile => Ok(()),
+        }
+    }
+}
+
+fn without_side(error: &Error) -> String {
+    format!("no side files were restored, because {error}")
+}

@@ -1,0 +1,121 @@
+//! Datasets of values: ready-made chunks, reserved space and runs of elements.
+
+use super::{c_name, call};
+use amr_core::{Precision, with_real};
+use h5z_amric::{FILTER_CLASS, FILTER_ID, Parameters};
+use hdf5::dataset::{AllocTime, DatasetAccess, DatasetCreate, FillTime, Layout};
+use hdf5::{Dataset, Dataspace, Datatype, Group, Result, from_id};
+use hdf5_sys::h5::herr_t;
+use hdf5_sys::h5d::{self, H5Dcreate2, H5Dopen2};
+use hdf5_sys::h5i::hid_t;
+use hdf5_sys::h5p::{H5P_DEFAULT, H5Pset_dset_no_attrs_hint};
+use hdf5_sys::h5z::H5Zregister;
+
+unsafe extern "C" {
+    /// Unlike the calls that hdf5-rust binds, it does not walk through all chunks.
+    fn H5Dget_chunk_storage_size(dataset: hid_t, offset: *const u64, size: *mut u64) -> herr_t;
+}
+
+/// Creates a dataset of `length` elements along one axis, with no room set aside for attributes.
+pub(super) fn create(
+    (group, name): (&Group, &str),
+    element: &Datatype,
+    length: usize,
+    how: &DatasetCreate,
+) -> Result<Dataset> {
+    let (name, space) = (c_name(name)?, Dataspace::try_new(length)?);
+    let (group, element, space, how) = (group.id(), element.id(), space.id(), how.id());
+    // SAFETY: the ids are borrowed from live objects, the name ends in NUL, and the new id is ours.
+    unsafe {
+        call!(H5Pset_dset_no_attrs_hint(how, 1))?;
+        from_id(call!(H5Dcreate2(
+            group,
+            name.as_ptr(),
+            element,
+            space,
+            H5P_DEFAULT,
+            how,
+            H5P_DEFAULT
+        ))?)
+    }
+}
+
+/// Creates a contiguous dataset whose bytes have their place in the file, and are not written.
+pub fn create_plain(at: (&Group, &str), element: &Datatype, length: usize) -> Result<Dataset> {
+    let mut how = DatasetCreate::build();
+    how.obj_track_times(false).alloc_time(Some(AllocTime::Early)).fill_time(FillTime::Never);
+    create(at, element, length, &how.finish()?)
+}
+
+/// Creates a dataset behind the amric filter, for `count` chunks of up to `chunk` values.
+pub fn create_chunked(
+    at: (&Group, &str),
+    precision: Precision,
+    chunk: usize,
+    count: usize,
+) -> Result<Dataset> {
+    // Reading ignores the bound, and a tool that filters the values again adds no error.
+    let parameters = Parameters::new(sz_kernels::Bound::Lossless);
+    let values =
+        parameters.dataset_values(precision, &[chunk as u64]).map_err(|e| e.to_string())?;
+    // SAFETY: the class is a static with the layout of `H5Z_class2_t`, which HDF5 copies.
+    unsafe { call!(H5Zregister((&raw const FILTER_CLASS).cast()))? };
+    let mut how = DatasetCreate::build();
+    how.obj_track_times(false).chunk(chunk).add_filter(FILTER_ID, &values);
+    let element = with_real!(precision, T => Datatype::from_type::<T>())?;
+    create(at, &element, chunk * count, &how.finish()?)
+}
+
+/// Stores the chunk that starts at element `first`, as it is.
+pub fn write_chunk(dataset: &Dataset, first: u64, bytes: &[u8]) -> Result<()> {
+    let (id, start) = (dataset.id(), bytes.as_ptr().cast());
+    // SAFETY: `create_chunked` made the dataset, so it has one axis; `bytes` has the length given.
+    unsafe { call!(h5d::H5Dwrite_chunk(id, H5P_DEFAULT, 0, &first, bytes.len(), start)).map(drop) }
+}
+
+/// The stored bytes of the chunk that starts at element `first`, if there are at most `limit`.
+pub fn read_chunk(dataset: &Dataset, first: u64, limit: u64) -> Result<Vec<u8>> {
+    // As many coordinates as a dataset can have, whatever this one claims.
+    let (id, mut offset, mut size, mut skipped) = (dataset.id(), [0; 33], 0, 0);
+    offset[0] = first;
+    // SAFETY: `offset` is long enough for any dataset, and `size` is a valid place to write.
+    unsafe { call!(H5Dget_chunk_storage_size(id, offset.as_ptr(), &mut size))? };
+    if !(1..=limit).contains(&size) {
+        return Err("a chunk is missing, or larger than its file".into());
+    }
+    let mut bytes = vec![0u8; size as usize];
+    let into = bytes.as_mut_ptr().cast();
+    // SAFETY: the file is open only to read, so the chunk still has the size of `bytes`.
+    unsafe { call!(h5d::H5Dread_chunk1(id, H5P_DEFAULT, offset.as_ptr(), &mut skipped, into))? };
+    Ok(bytes)
+}
+
+/// Whether all of a dataset's bytes are in its own file.
+pub fn is_self_contained(dataset: &Dataset) -> Result<bool> {
+    let how = dataset.dcpl()?;
+    Ok(how.get_layout()? != Layout::Virtual && how.get_external()?.is_empty())
+}
+
+/// Opens a dataset with a cache of at least two of its chunks, so that none is inflated per box.
+pub fn open_cached(group: &Group, name: &str) -> Result<Dataset> {
+    const SLOTS: usize = 521;
+    let chunk: usize = group.dataset(name)?.chunk().unwrap_or_default().iter().product();
+    let bytes = chunk.saturating_mul(2 * size_of::<f64>()).max(1 << 20);
+    let (how, name) =
+        (DatasetAccess::build().chunk_cache(SLOTS, bytes, 0.75).finish()?, c_name(name)?);
+    // SAFETY: the ids are borrowed from live objects, the name ends in NUL, and the new id is ours.
+    unsafe { from_id(call!(H5Dopen2(group.id(), name.as_ptr(), how.id()))?) }
+}
+
+/// Fills `bytes` with the elements from `first` on, in the dataset's own type.
+pub fn read_elements(dataset: &Dataset, first: usize, bytes: &mut [u8]) -> Result<()> {
+    let element = dataset.dtype()?;
+    let count = bytes.len() / element.size();
+    let (memory, file) =
+        (Dataspace::try_new(count)?, dataset.space()?.select(first..first + count)?);
+    let (id, into) = (dataset.id(), bytes.as_mut_ptr().cast());
+    // SAFETY: `bytes` holds the `count` elements that the memory space describes.
+    unsafe {
+        call!(h5d::H5Dread(id, element.id(), memory.id(), file.id(), H5P_DEFAULT, into)).map(drop)
+    }
+}

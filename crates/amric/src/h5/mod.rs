@@ -1,0 +1,28 @@
+//! What hdf5-rust lacks. Every raw call to HDF5 is in this folder.
+
+mod copy;
+mod data;
+mod file;
+mod typed;
+mod virtual_map;
+
+pub use copy::{copy_attributes, copy_link};
+pub use data::{
+    create_chunked, create_plain, is_self_contained, open_cached, read_chunk, read_elements,
+    write_chunk,
+};
+pub use file::{Context, create, create_group, members, open};
+pub use typed::{Record, put_record, put_scalar, put_table, put_text, record, table, text};
+pub use virtual_map::{Blocks, Mapping, create_virtual};
+
+/// Makes a raw call under hdf5-rust's lock, and turns a failure into its error.
+macro_rules! call {
+    ($call:expr) => {
+        hdf5::sync::sync(|| hdf5::h5check($call))
+    };
+}
+use call;
+
+fn c_name(name: impl Into<Vec<u8>>) -> hdf5::Result<std::ffi::CString> {
+    std::ffi::CString::new(name).map_err(|_| "a name holds a zero byte".into())
+}

@@ -1,0 +1,169 @@
+//! What the attributes and tables of an AMReX or Chombo HDF5 plotfile say.
+
+use crate::chombo::{DATA, OFFSETS, box_record, level_name, point_record, vector_record};
+use crate::h5;
+use amr_core::limits::{MAX_BOXES, MAX_FIELDS, MAX_LEVELS};
+use amr_core::{Hierarchy, IndexBox, Level, Precision};
+use hdf5::datatype::ByteOrder;
+use hdf5::types::{FloatSize, TypeDescriptor};
+use hdf5::{Dataset, File, Group, H5Type, LinkType, Location, Result};
+use std::array::from_fn;
+
+/// The datasets that hold one level's values.
+pub struct LevelData {
+    /// One for all fields, or one for each.
+    pub datasets: Vec<Dataset>,
+    /// The element at which each box starts.
+    pub firsts: Vec<u64>,
+    pub big_endian: bool,
+}
+
+pub fn data_name(field: usize) -> String {
+    format!("data:datatype={field}")
+}
+
+/// The numbers of an attribute, or none if it is absent. AMReX writes even one as an array.
+fn numbers<T: H5Type>(at: &Location, name: &str) -> Result<Vec<T>> {
+    at.attr(name).map_or(Ok(Vec::new()), |attribute| attribute.read_raw())
+}
+
+fn number<T: H5Type>(at: &Location, name: &str) -> Result<Option<T>> {
+    Ok(numbers(at, name)?.into_iter().next())
+}
+
+fn count(at: &Location, name: &str, limit: usize) -> Result<usize> {
+    let found = number::<i64>(at, name)?.ok_or_else(|| format!("it has no attribute {name}"))?;
+    let within = usize::try_from(found).ok().filter(|&count| count <= limit);
+    Ok(within.ok_or_else(|| format!("{name} is {found}, and the limit is {limit}"))?)
+}
+
+fn padded<T: Copy>(values: &[T], fill: T) -> [T; 3] {
+    from_fn(|a| values.get(a).copied().unwrap_or(fill))
+}
+
+fn index_box(corners: &[i32]) -> IndexBox {
+    let (lo, hi) = corners.split_at(corners.len() / 2);
+    IndexBox::new(padded(lo, 0).map(i64::from), padded(hi, 0).map(i64::from))
+}
+
+/// Refuses a member that is missing, or is a link that could leave the file.
+fn own<'a>(group: &Group, name: &'a str) -> Result<&'a str> {
+    match h5::members(group)?.get(name) {
+        Some(LinkType::Hard) => Ok(name),
+        _ => Err(format!("{} holds no {name}", group.name()).into()),
+    }
+}
+
+fn dataset(group: &Group, name: &str) -> Result<Dataset> {
+    let dataset = h5::open_cached(group, own(group, name)?)?;
+    if dataset.ndim() != 1 || !h5::is_self_contained(&dataset)? {
+        return Err(format!("{} is not a list that lies in this file", dataset.name()).into());
+    }
+    Ok(dataset)
+}
+
+/// Whether a file in Chombo's layout is a checkpoint, which holds a solver's state.
+pub fn is_checkpoint(file: &File) -> bool {
+    let first = own(file, &level_name(0)).and_then(|name| h5::members(&file.group(name)?));
+    let names = first.unwrap_or_default();
+    let other_data = !names.contains_key(DATA) && names.keys().any(|n| n.ends_with(":datatype=0"));
+    other_data || file.attr("regrid_interval_0").is_ok()
+}
+
+pub fn read(file: &File) -> Result<(Hierarchy, Vec<LevelData>)> {
+    let dims = count(&*file.group(own(file, "Chombo_global")?)?, "SpaceDim", 3)?.max(1);
+    let name = |field| h5::text(&file.attr(&format!("component_{field}"))?);
+    let fields = (0..count(file, "num_components", MAX_FIELDS)?).map(name);
+    let fields = fields.collect::<Result<Vec<_>>>()?;
+    let group = |level| file.group(own(file, &level_name(level))?);
+    let groups = (0..count(file, "num_levels", MAX_LEVELS)?.max(1)).map(group);
+    let groups = groups.collect::<Result<Vec<_>>>()?;
+    let step = number(file, "iteration")?.unwrap_or(0);
+    let levels = groups.iter().map(|group| level(group, (dims, fields.len()), step));
+    let (levels, data): (Vec<_>, _) = levels.collect::<Result<_>>()?;
+    let (prob_lo, prob_hi) = corners(file, &groups[0], &levels[0], dims)?;
+    let time = number(file, "time")?.or(number(&groups[0], "time")?).unwrap_or(0.0);
+    let coordinate_system = number(file, "coordinate_system")?.unwrap_or(0);
+    Ok((Hierarchy { dims, fields, time, prob_lo, prob_hi, coordinate_system, levels }, data))
+}
+
+fn corners(file: &File, group: &Group, level: &Level, dims: usize) -> Result<([f64; 3], [f64; 3])> {
+    let (lo, hi) = (numbers(group, "prob_lo")?, numbers(group, "prob_hi")?);
+    if lo.len() == dims && hi.len() == dims {
+        return Ok((padded(&lo, 0.0), padded(&hi, 1.0)));
+    }
+    let origin = file.attr("prob_lo").and_then(|given| h5::record(&given, &vector_record(dims)));
+    let origin = padded(&origin.unwrap_or_default(), 0.0);
+    let position = |a: usize, index: i64| origin[a] + level.cell_size[a] * index as f64;
+    let IndexBox { lo, hi } = level.domain;
+    Ok((from_fn(|a| position(a, lo[a])), from_fn(|a| position(a, hi[a] + 1))))
+}
+
+fn cell_size(group: &Group, dims: usize) -> Result<[f64; 3]> {
+    let sizes = match (numbers(group, "Vec_dx")?, group.attr("vec_dx")) {
+        (sizes, _) if sizes.len() == dims => sizes,
+        (_, Ok(sizes)) => h5::record(&sizes, &vector_record(dims))?,
+        _ => vec![number(group, "dx")?.ok_or("a level has no cell size")?; dims],
+    };
+    Ok(padded(&sizes, 1.0))
+}
+
+fn level(group: &Group, (dims, fields): (usize, usize), step: i64) -> Result<(Level, LevelData)> {
+    let boxes = h5::table(&dataset(group, "boxes")?, &box_record(dims), MAX_BOXES)?;
+    // AMReX strips ghost cells whatever its `ngrow` says, and marks nodal axes box by box.
+    let mut ghost = Vec::new();
+    if let Ok(about_data) = own(group, "data_attributes").and_then(|name| group.group(name))
+        && let Ok(widths) = about_data.attr("outputGhost")
+    {
+        ghost = h5::record::<i32>(&widths, &point_record("intvect", dims))?;
+    }
+    let centring = dataset(group, "boxcenter").ok();
+    let nodal = centring.map(|table| h5::table::<i32>(&table, &point_record("", dims), MAX_BOXES));
+    let nodal = nodal.transpose()?.unwrap_or_default();
+    let apart = fields > 1 && group.link_exists(&data_name(1));
+    let datasets = (0..if apart { fields } else { 1 }).map(|f| dataset(group, &data_name(f)));
+    let datasets = datasets.collect::<Result<Vec<_>>>()?;
+    let (precision, big_endian) = element(&datasets)?;
+    let level = Level {
+        domain: index_box(&h5::record(&group.attr("prob_domain")?, &box_record(dims))?),
+        boxes: boxes.chunks(2 * dims).map(index_box).collect(),
+        ghost: padded(&ghost, 0).map(i64::from),
+        nodal: padded(&nodal[..dims.min(nodal.len())], 0).map(|node| node != 0),
+        precision,
+        cell_size: cell_size(group, dims)?,
+        step: number(group, "steps")?.unwrap_or(step),
+    };
+    let length = datasets.iter().map(|dataset| dataset.size()).min().unwrap_or(0);
+    let firsts = firsts(group, &level, if apart { 1 } else { fields }, length)?;
+    Ok((level, LevelData { datasets, firsts, big_endian }))
+}
+
+fn element(datasets: &[Dataset]) -> Result<(Precision, bool)> {
+    let element = datasets[0].dtype()?;
+    let precision = match element.to_descriptor()? {
+        TypeDescriptor::Float(FloatSize::U4) => Precision::F32,
+        TypeDescriptor::Float(FloatSize::U8) => Precision::F64,
+        other => return Err(format!("its values are {other}, not 32- or 64-bit floats").into()),
+    };
+    if !datasets.iter().all(|dataset| dataset.dtype().is_ok_and(|own| own == element)) {
+        return Err("the fields of one level differ in type".into());
+    }
+    Ok((precision, element.byte_order() == ByteOrder::BigEndian))
+}
+
+/// Where each box starts in datasets of `length` elements that hold `fields` fields.
+fn firsts(group: &Group, level: &Level, fields: usize, length: usize) -> Result<Vec<u64>> {
+    let offsets = dataset(group, OFFSETS)?;
+    let mut offsets: Vec<u64> =
+        if offsets.size() == level.boxes.len() + 1 { offsets.read_raw()? } else { Vec::new() };
+    let fits = |(b, pair): (usize, &[u64])| {
+        let size = level.stored_box(b).cells().saturating_mul(fields);
+        pair[1].checked_sub(pair[0]) == Some(size as u64)
+    };
+    if !offsets.windows(2).enumerate().all(fits)
+        || offsets.pop().is_none_or(|end| end > length as u64)
+    {
+        return Err(format!("the values of {} do not fit its boxes", group.name()).into());
+    }
+    Ok(offsets)
+}

@@ -1,0 +1,66 @@
+//! Compresses AMR plotfiles into one HDF5 file within a strict error bound, and reads them back.
+//!
+//! An [`Engine`] does the work on whole files. An [`Archive`] reads parts of one.
+//!
+//! ```
+//! use amric::{Archive, Bound, CompressOptions, Engine, RestoreOptions};
+//!
+//! # let scratch = tempfile::tempdir()?;
+//! # let plotfile = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/data/nyx32");
+//! # let (archive, restored) = (scratch.path().join("a.h5"), scratch.path().join("restored"));
+//! let mut engine = Engine::cpu(0)?;
+//! let report = engine.compress(plotfile, &archive, &CompressOptions::new(Bound::Rel(1e-3)))?;
+//! assert!(report.archive_bytes < report.input_bytes);
+//!
+//! let archive = Archive::open(&archive)?;
+//! let density = archive.field("density")?;
+//! let first_box = archive.read_box::<f64>(density, 0, 0)?;
+//! assert!(first_box.iter().all(|&value| value > 0.0));
+//!
+//! engine.decompress(&archive, &restored, &RestoreOptions::default())?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod archive;
+mod bench;
+mod bound;
+mod chombo;
+mod compress;
+mod decompress;
+mod destination;
+mod engine;
+mod error;
+mod h5;
+mod info;
+mod input;
+mod options;
+mod pipeline;
+mod progress;
+mod region;
+mod resume;
+mod staging;
+mod verify;
+
+pub use amr_core::{Hierarchy, IndexBox, Level, Point, Precision, Real};
+pub use archive::Archive;
+pub use bench::CodecBenchmark;
+pub use bound::Bound;
+pub use compress::CompressReport;
+pub use decompress::RestoreReport;
+pub use engine::{DeviceReport, Engine};
+pub use error::{Error, ErrorKind, Result};
+pub use h5z_amric::FILTER_ID;
+pub use info::{ArchiveInfo, FieldInfo, Info, LevelInfo};
+pub use input::Plotfile;
+pub use ndarray;
+pub use options::{CompressOptions, Format, RestoreOptions, Selection};
+pub use progress::Progress;
+pub use sz_kernels::{Covered, Preset};
+pub use verify::{Damage, FieldErrors, VerifyReport};
+
+/// What amric's own programs share. It is no part of the stable interface.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::pipeline::guarded;
+    pub use crate::staging::Staging;
+}

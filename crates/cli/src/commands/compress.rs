@@ -1,0 +1,87 @@
+//! `amric compress`, for one plotfile.
+
+use super::whole_run;
+use crate::failure::Outcome;
+use crate::options::{CodingFlags, EngineFlags};
+use crate::report::{self, ReportFlags, size};
+use crate::terminal::with_progress;
+use amric::{CompressOptions, CompressReport, DeviceReport};
+use std::path::PathBuf;
+
+/// Compress plotfiles into archives
+#[derive(clap::Args)]
+pub struct Compress {
+    /// Native plotfiles, or HDF5 plotfiles from AMReX or Chombo
+    #[arg(required = true, value_name = "INPUT")]
+    pub inputs: Vec<PathBuf>,
+    /// The archive; or a folder, which gets one for each input that has none there yet
+    #[arg(short, long)]
+    pub output: PathBuf,
+    /// Read each archive back from the disk and check it against its input before naming it
+    #[arg(long)]
+    verify: bool,
+    /// Replace existing archives
+    #[arg(long)]
+    force: bool,
+    #[command(flatten)]
+    coding: CodingFlags,
+    #[command(flatten)]
+    engine: EngineFlags,
+    #[command(flatten)]
+    pub report: ReportFlags,
+}
+
+#[derive(serde::Serialize)]
+struct Report {
+    #[serde(flatten)]
+    result: CompressReport,
+    device: Option<DeviceReport>,
+}
+
+impl Compress {
+    pub fn options(&self) -> CompressOptions {
+        let mut options = self.coding.options();
+        (options.verify, options.force) = (self.verify, self.force);
+        options
+    }
+
+    pub fn run(self) -> Outcome {
+        let mut engine = self.engine.engine(0)?;
+        let into_folder = self.output.is_dir() || self.output.to_string_lossy().ends_with('/');
+        let ([input], false) = (&self.inputs[..], into_folder) else {
+            return whole_run::run(&self, &mut engine);
+        };
+        let work =
+            |engine: &mut amric::Engine| engine.compress(input, &self.output, &self.options());
+        let result = with_progress(&mut engine, input, work)?;
+        let report = Report { result, device: engine.device_report() };
+        self.report.print(&report, || self.text(&report))?;
+        report::warn(&report.result.warnings);
+        Ok(())
+    }
+
+    fn text(&self, Report { result, device }: &Report) -> Vec<String> {
+        let mut lines = report::field_table(&result.fields);
+        if result.side_bytes > 0 {
+            let (before, after) = (size(result.side_bytes), size(result.stored_side_bytes));
+            lines
+                .push(format!("particles and other side files, kept exactly: {before} -> {after}"));
+        }
+        lines.extend(device.iter().map(report::device_line));
+        lines.push(format!("{}: {}", self.output.display(), summary(result)));
+        lines
+    }
+}
+
+/// One line on a whole archive.
+pub fn summary(result: &CompressReport) -> String {
+    let (before, after) = (result.input_bytes, result.archive_bytes);
+    let (times, verified) =
+        (before as f64 / after as f64, if result.verified { ", verified" } else { "" });
+    format!(
+        "{} -> {}, {times:.1} times smaller, preset {}{verified}",
+        size(before),
+        size(after),
+        result.preset
+    )
+}

@@ -1,0 +1,59 @@
+//! `amric decompress`.
+
+use crate::failure::Outcome;
+use crate::options::{EngineFlags, SelectionFlags, choice};
+use crate::report::{self, ReportFlags, size};
+use crate::terminal::with_progress;
+use amric::{Archive, DeviceReport, Engine, Format, RestoreOptions, RestoreReport};
+use std::path::PathBuf;
+
+/// Restore a plotfile, or a part of it, from an archive
+#[derive(clap::Args)]
+pub struct Decompress {
+    /// The archive
+    archive: PathBuf,
+    /// The plotfile to write
+    #[arg(short, long)]
+    output: PathBuf,
+    /// A native plotfile, or one uncompressed HDF5 file [default: as the original was]
+    #[arg(long, value_parser = choice(Format::ALL, Format::name))]
+    to: Option<Format>,
+    /// Replace an existing file or plotfile
+    #[arg(long)]
+    force: bool,
+    #[command(flatten)]
+    selection: SelectionFlags,
+    #[command(flatten)]
+    engine: EngineFlags,
+    #[command(flatten)]
+    report: ReportFlags,
+}
+
+#[derive(serde::Serialize)]
+struct Report {
+    #[serde(flatten)]
+    result: RestoreReport,
+    device: Option<DeviceReport>,
+}
+
+impl Decompress {
+    pub fn run(self) -> Outcome {
+        let mut engine = self.engine.engine(0)?;
+        let archive = Archive::open(&self.archive)?;
+        let mut options = RestoreOptions::default();
+        (options.format, options.force) = (self.to, self.force);
+        options.selection = self.selection.selection(&archive.hierarchy().fields);
+        let work = |engine: &mut Engine| engine.decompress(&archive, &self.output, &options);
+        let result = with_progress(&mut engine, &self.archive, work)?;
+        let report = Report { result, device: engine.device_report() };
+        self.report.print(&report, || {
+            let RestoreReport { levels, fields, raw_bytes, .. } = &report.result;
+            let (output, fields, bytes) = (self.output.display(), fields.len(), size(*raw_bytes));
+            let line =
+                format!("{output}: {fields} field(s) on {levels} level(s), {bytes} of values");
+            report.device.iter().map(report::device_line).chain([line]).collect()
+        })?;
+        report::warn(&report.result.warnings);
+        Ok(())
+    }
+}

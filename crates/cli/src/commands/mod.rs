@@ -1,0 +1,42 @@
+//! The commands. Each file has one's arguments and its report.
+
+mod bench;
+mod compress;
+mod decompress;
+mod extract;
+mod filter;
+mod info;
+mod verify;
+mod view;
+mod whole_run;
+
+use crate::failure::Outcome;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    Compress(compress::Compress),
+    Decompress(decompress::Decompress),
+    Verify(verify::Verify),
+    Info(info::Describe),
+    Extract(extract::Extract),
+    View(view::View),
+    Filter(filter::Filter),
+    /// Measure speed on this machine
+    #[command(subcommand)]
+    Bench(bench::Bench),
+}
+
+impl Command {
+    pub fn run(self) -> Outcome {
+        match self {
+            Self::Compress(command) => command.run(),
+            Self::Decompress(command) => command.run(),
+            Self::Verify(command) => command.run(),
+            Self::Info(command) => command.run(),
+            Self::Extract(command) => command.run(),
+            Self::View(command) => command.run(),
+            Self::Filter(command) => command.run(),
+            Self::Bench(command) => command.run(),
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! How a command ends when it does not succeed.
+
+use crate::report::complain;
+use amric::ErrorKind;
+use std::process::ExitCode;
+
+pub type Outcome<T = ()> = Result<T, Failure>;
+
+/// One line for the user, and the exit status.
+#[derive(Debug)]
+pub struct Failure {
+    message: String,
+    wrong_usage: bool,
+}
+
+impl Failure {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), wrong_usage: false }
+    }
+
+    pub fn usage(message: impl Into<String>) -> Self {
+        Self { message: message.into(), wrong_usage: true }
+    }
+
+    pub fn report(self) -> ExitCode {
+        complain("error", &self.message);
+        ExitCode::from(if self.wrong_usage { 2 } else { 1 })
+    }
+}
+
+impl From<amric::Error> for Failure {
+    fn from(error: amric::Error) -> Self {
+        Self { message: error.to_string(), wrong_usage: error.kind() == ErrorKind::Usage }
+    }
+}

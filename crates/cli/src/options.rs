@@ -1,0 +1,160 @@
+//! The flags that several commands share, and the library's types that they become.
+
+use crate::failure::Outcome;
+use crate::terminal;
+use amric::{Bound, CompressOptions, Covered, Engine, Preset, Selection};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, ValueEnum};
+
+/// A parser for one of the library's named choices.
+pub fn choice<T>(all: &'static [T], name: fn(T) -> &'static str) -> impl TypedValueParser<Value = T>
+where
+    T: Copy + Send + Sync + 'static,
+{
+    let find =
+        move |word: String| all.iter().copied().find(|&one| name(one) == word).ok_or("unknown");
+    PossibleValuesParser::new(all.iter().map(|&one| name(one))).try_map(find)
+}
+
+pub fn bound(kind: &'static str) -> impl Fn(&str) -> amric::Result<Bound> + Clone {
+    move |size| format!("{kind}:{size}").parse()
+}
+
+fn field_bound(text: &str) -> Result<(String, Bound), String> {
+    let (name, bound) = text.rsplit_once('=').ok_or("write it as NAME=rel:1e-3")?;
+    Ok((name.into(), bound.parse().map_err(|error: amric::Error| error.to_string())?))
+}
+
+#[derive(Args)]
+#[group(required = true, multiple = false)]
+#[command(next_help_heading = "Bound (choose one)")]
+struct BoundFlags {
+    /// Every value within this fraction of its field's range
+    #[arg(long, value_name = "X", allow_hyphen_values = true, value_parser = bound("rel"))]
+    rel: Option<Bound>,
+    /// Every value within this distance
+    #[arg(long, value_name = "X", allow_hyphen_values = true, value_parser = bound("abs"))]
+    abs: Option<Bound>,
+    /// Every value within this fraction of itself; zeros and signs are exact
+    #[arg(long, value_name = "X", allow_hyphen_values = true, value_parser = bound("pwrel"))]
+    pwrel: Option<Bound>,
+    /// Every bit kept
+    #[arg(long)]
+    lossless: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Coding")]
+pub struct CodingFlags {
+    /// Another bound for one field: rel:X, abs:X, pwrel:X or lossless. May be repeated
+    #[arg(long, value_name = "NAME=BOUND", value_parser = field_bound)]
+    field: Vec<(String, Bound)>,
+    /// The codec [default: balanced, or fast with --device cuda]
+    #[arg(long, value_parser = choice(Preset::ALL, Preset::name))]
+    preset: Option<Preset>,
+    /// Store coarse cells under a finer level, or restore them as its average, outside the bound
+    #[arg(long, default_value = "keep", value_parser = choice(Covered::ALL, Covered::name))]
+    covered: Covered,
+    #[command(flatten)]
+    bound: BoundFlags,
+}
+
+impl CodingFlags {
+    pub fn options(&self) -> CompressOptions {
+        let BoundFlags { rel, abs, pwrel, .. } = self.bound;
+        let mut options = CompressOptions::new(rel.or(abs).or(pwrel).unwrap_or(Bound::Lossless));
+        (options.preset, options.covered) = (self.preset, self.covered);
+        options.fields.clone_from(&self.field);
+        options
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Resources")]
+pub struct ThreadFlags {
+    /// The number of threads [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
+    threads: Option<u16>,
+}
+
+impl ThreadFlags {
+    fn count(&self) -> usize {
+        self.threads.map_or(0, usize::from)
+    }
+
+    /// An engine on the CPU that an interrupt cancels.
+    pub fn engine(&self) -> Outcome<Engine> {
+        terminal::interruptible(Engine::cpu(self.count())?)
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Device {
+    Cpu,
+    Cuda,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Resources")]
+pub struct EngineFlags {
+    /// Where chunks are coded. The result is the same
+    #[arg(long, default_value = "cpu")]
+    device: Device,
+    #[command(flatten)]
+    threads: ThreadFlags,
+}
+
+impl EngineFlags {
+    /// An engine that an interrupt cancels. `place` chooses among the node's GPUs.
+    pub fn engine(&self, place: usize) -> Outcome<Engine> {
+        match self.device {
+            Device::Cpu => self.threads.engine(),
+            Device::Cuda => terminal::interruptible(Engine::cuda(place, self.threads.count())?),
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct SelectionFlags {
+    /// Only these fields, separated by commas. May be repeated
+    #[arg(long, value_name = "A,B")]
+    fields: Vec<String>,
+    /// Only the levels up to this one
+    #[arg(long, value_name = "L")]
+    max_level: Option<usize>,
+}
+
+impl SelectionFlags {
+    /// The selection among `known` fields, whose own names may hold commas.
+    pub fn selection(&self, known: &[String]) -> Selection {
+        let mut selection = Selection::default();
+        let names = self.fields.iter().flat_map(|list| split_names(list, known));
+        selection.fields = (!self.fields.is_empty()).then(|| names.collect());
+        selection.max_level = self.max_level;
+        selection
+    }
+}
+
+/// Cuts a list at its commas, except those inside a known name.
+fn split_names(list: &str, known: &[String]) -> Vec<String> {
+    let (words, mut names): (Vec<_>, _) = (list.split(',').collect(), Vec::new());
+    let mut rest = &words[..];
+    while !rest.is_empty() {
+        let length = (1..=rest.len()).rfind(|&n| known.contains(&rest[..n].join(","))).unwrap_or(1);
+        names.push(rest[..length].join(","));
+        rest = &rest[length..];
+    }
+    names
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_may_hold_commas_and_equals_signs() {
+        let known = ["a".to_owned(), "f(x,y)".to_owned()];
+        assert_eq!(split_names("a,f(x,y),b", &known), ["a", "f(x,y)", "b"]);
+        assert_eq!(field_bound("E=mc2=abs:1"), Ok(("E=mc2".into(), Bound::Abs(1.0))));
+    }
+}
