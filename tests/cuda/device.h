@@ -46,7 +46,7 @@ void call(void (*kernel)(Argument), void *argument) {
 
 }  // namespace stand_in
 
-#define STAND_IN_ENTRY(name)                                                               \
+#define STAND_IN_ENTRY(name)                                                                   \
     extern "C" __attribute__((visibility("default"))) const stand_in::Kernel stand_in_##name = \
         stand_in::describe(name, [](void *argument) { stand_in::call(name, argument); });
 

@@ -35,30 +35,29 @@ Result cuDeviceGetName(char *name, int size, int) {
 }
 
 Result cuDeviceGetAttribute(int *value, int attribute, int) {
-    enum { MULTIPROCESSORS = 16, MAJOR = 75, MINOR = 76 };
+    enum { MAJOR = 75, MINOR = 76 };
     switch (attribute) {
-        case MULTIPROCESSORS: *value = 1; return SUCCESS;
         case MAJOR: *value = setting("STAND_IN_CAPABILITY", 90) / 10; return SUCCESS;
         case MINOR: *value = setting("STAND_IN_CAPABILITY", 90) % 10; return SUCCESS;
         default: return INVALID_VALUE;
     }
 }
 
-Result cuDevicePrimaryCtxRetain(const void **context, int) {
-    *context = &DEVICES;
+Result cuDevicePrimaryCtxRetain(long *context, int device) {
+    *context = device + 1;
     return SUCCESS;
 }
 
 Result cuDevicePrimaryCtxRelease_v2(int) { return SUCCESS; }
 
-Result cuCtxPushCurrent_v2(void *) {
-    current_contexts++;
+Result cuCtxPushCurrent_v2(long context) {
+    contexts.push_back(context - 1);
     return SUCCESS;
 }
 
 Result cuCtxPopCurrent_v2(void **) {
     ENTER;
-    current_contexts--;
+    contexts.pop_back();
     return SUCCESS;
 }
 

@@ -16,6 +16,7 @@ struct Allocation {
     size_t size;
     char *pages;
     size_t mapped;
+    int device;
 };
 
 const size_t PAGE = sysconf(_SC_PAGESIZE), CAPACITY = setting("STAND_IN_MEMORY", 1l << 30);
@@ -38,7 +39,7 @@ Result allocate(char **address, size_t size, Kind kind) {
         used += size;
     }
     *address = pages + mapped - round_up(size, 16);
-    allocations[*address] = {kind, size, pages, mapped};
+    allocations[*address] = {kind, size, pages, mapped, contexts.back()};
     return SUCCESS;
 }
 
@@ -123,7 +124,7 @@ Result cuPointerGetAttributes(unsigned count, int *attributes, void **values, ch
     for (unsigned i = 0; i < count; i++) {
         switch (attributes[i]) {
             case MEMORY_TYPE: *(unsigned *)values[i] = kind_of(address, 1); break;
-            case DEVICE_ORDINAL: *(int *)values[i] = 0; break;
+            case DEVICE_ORDINAL: *(int *)values[i] = entry ? entry->second.device : -2; break;
             case RANGE_START: *(char **)values[i] = entry ? entry->first : nullptr; break;
             case RANGE_SIZE: *(size_t *)values[i] = entry ? entry->second.size : 0; break;
             default: *(unsigned *)values[i] = 0;

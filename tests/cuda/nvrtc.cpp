@@ -28,10 +28,12 @@ std::string with_entry_points(const std::string &source) {
 
 Result build(Program &program, const std::string &stem, const std::string &flags) {
     std::ofstream(stem + ".cpp") << with_entry_points(program.source);
-    std::string command = COMPILER " -std=c++17 -O2 -fPIC -shared -fno-strict-aliasing -fvisibility=hidden"
+    std::string command =
+        COMPILER
+        " -std=c++17 -O2 -fPIC -shared -fno-strict-aliasing -fvisibility=hidden"
         " -fsanitize=alignment,shift-exponent,bounds -fsanitize-undefined-trap-on-error"
-        " -include '" SOURCES "/device.h'" + flags + " '" + stem + ".cpp' -o '" + stem +
-        ".new' 2>'" + stem + ".log'";
+        " -include '" SOURCES "/device.h'" +
+        flags + " '" + stem + ".cpp' -o '" + stem + ".new' 2>'" + stem + ".log'";
     bool built = system(command.c_str()) == 0;
     program.log = (std::stringstream() << std::ifstream(stem + ".log").rdbuf()).str();
     if (!built || rename((stem + ".new").c_str(), program.library.c_str())) return COMPILATION;
@@ -42,7 +44,8 @@ Result build(Program &program, const std::string &stem, const std::string &flags
 
 extern "C" {
 
-Result nvrtcCreateProgram(Program **program, const char *source, const char *, int, void *, void *) {
+Result nvrtcCreateProgram(Program **program, const char *source, const char *, int, void *,
+                          void *) {
     *program = new Program{source, "", ""};
     return SUCCESS;
 }

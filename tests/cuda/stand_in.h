@@ -6,6 +6,7 @@
 #include <cstring>
 #include <functional>
 #include <mutex>
+#include <vector>
 
 #include "threads.h"
 
@@ -34,12 +35,13 @@ inline long setting(const char *name, long otherwise) {
 
 inline const bool REVERSED = setting("STAND_IN_REVERSED", 0);
 inline std::recursive_mutex driver_lock;
-inline thread_local int current_contexts = 0;
+// The devices whose contexts this thread has pushed.
+inline thread_local std::vector<int> contexts;
 
 // Opens every entry point that needs a current context.
 #define ENTER                          \
     std::lock_guard lock(driver_lock); \
-    if (current_contexts == 0) return INVALID_CONTEXT
+    if (contexts.empty()) return INVALID_CONTEXT
 
 struct Stream;
 

@@ -1,6 +1,7 @@
 // Streams and events. Work is deferred until the host waits, and then only what that wait depends
 // on runs, so a reader that does not wait for its writer sees old data. When reversed, the other
-// streams instead run as far ahead as they may, which shows a writer that does not wait for a reader.
+// streams instead run as far ahead as they may, which shows a writer that does not wait for a
+// reader.
 #include <algorithm>
 #include <chrono>
 #include <deque>

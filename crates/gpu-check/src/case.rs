@@ -79,7 +79,7 @@ impl Case {
         (ghost, bound): (i64, f64),
         field: &dyn Fn(Point) -> f64,
     ) -> Self {
-        with_real!(precision, T => Self::new(layout, ghost, bound, &|cell| T::from_f64(field(cell))))
+        with_real!(precision, T => Self::new(layout, ghost, bound, &|at| T::from_f64(field(at))))
     }
 
     pub fn raw_bytes(&self) -> usize {
@@ -104,7 +104,9 @@ impl Case {
     /// As for [`DeviceView::new`].
     pub unsafe fn on_device(&self, address: u64) -> EncodeJob<'_> {
         let places: Vec<_> = with_real!(self.precision, T => {
-            let place = |v: &View<'_, T>| (v.region, v.values.as_ptr().addr(), [v.row_stride, v.plane_stride]);
+            let place = |view: &View<'_, T>| {
+                (view.region, view.values.as_ptr().addr(), [view.row_stride, view.plane_stride])
+            };
             self.views().iter().map(place).collect()
         });
         let view = |(region, on_host, strides): (_, usize, _)| {

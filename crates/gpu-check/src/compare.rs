@@ -109,10 +109,8 @@ pub fn decoding(cuda: &mut Cuda, pairs: &[(&Case, &[u8])]) -> Result<Vec<Decoded
         let (Case { precision, .. }, chunk) = pairs[i];
         let len = size_of_val(&blank[i][..]) / precision.bytes();
         // SAFETY: the memory outlives the jobs, and each has a part of its own.
-        DecodeJob {
-            chunk,
-            target: Target::Device(*precision, unsafe { DeviceSlice::new(addresses[i], len) }),
-        }
+        let slice = unsafe { DeviceSlice::new(addresses[i], len) };
+        DecodeJob { chunk, target: Target::Device(*precision, slice) }
     };
     let results = cuda.decode(&mut (0..pairs.len()).map(job).collect::<Vec<_>>())?;
     let on_device = (results, bytemuck::pod_collect_to_vec(&memory.read()?));

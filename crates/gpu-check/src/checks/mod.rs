@@ -11,9 +11,11 @@ use amric_gpu::{Backend, Cuda};
 
 type Check = fn(&mut Cuda) -> Result;
 
-pub const CHECKS: [(&str, Check); 11] = [
+pub const CHECKS: [(&str, Check); 13] = [
     ("one-chunk", shapes::one_chunk),
     ("shapes", shapes::random),
+    ("many-chunks", shapes::many_chunks),
+    ("huge-box", shapes::huge_box),
     ("values", values::pitfalls),
     ("settings", values::settings),
     ("plotfile", plotfile),

@@ -76,6 +76,11 @@ pub fn misuse(cuda: &mut Cuda) -> Result {
     }
     refused(Cpu::new(1)?.encode(&[at(addresses[0])]), "needs the CUDA back end")?;
     refused(Cuda::open(Cuda::device_count()?, 1), "there is no CUDA device")?;
+    if Cuda::device_count()? > 1 {
+        let mut second = Cuda::open(1, 1)?;
+        refused(second.encode(&[at(addresses[0])]), "belongs to another device")?;
+        one_chunk(&mut second)?;
+    }
     refused(cuda.allocate(1 << 50), "of device memory are needed")?;
     one_chunk(cuda)
 }

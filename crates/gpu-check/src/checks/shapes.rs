@@ -2,9 +2,9 @@
 
 use crate::Result;
 use crate::case::{Case, boxes, noise, wave};
-use crate::compare::both_ways;
-use amr_core::{IndexBox, Point, Precision};
-use amric_gpu::Cuda;
+use crate::compare::{both_ways, ensure, upload};
+use amr_core::{IndexBox, Point, Precision, Range};
+use amric_gpu::{Backend, Cuda, DeviceView, Values};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 use std::cell::RefCell;
@@ -88,6 +88,28 @@ pub fn random(cuda: &mut Cuda) -> Result {
         result.map(drop).map_err(|error| TestCaseError::fail(error.to_string()))
     });
     Ok(result.map_err(|error| error.to_string())?)
+}
+
+/// So many small chunks that their tables, not their values, fill the buffers.
+pub fn many_chunks(cuda: &mut Cuda) -> Result {
+    let case = |seed| {
+        let values = |cell| field(4, seed, cell);
+        Case::rounded(Precision::F32, layout(&[[5, 7, 3]], true), (0, 1e-2), &values)
+    };
+    both_ways(cuda, &(0..100).map(case).collect::<Vec<_>>()).map(drop)
+}
+
+/// The range of a box that is scanned in several portions. Its planes overlap, to save memory.
+pub fn huge_box(cuda: &mut Cuda) -> Result {
+    let (plane, planes) = (256 * 256, 70);
+    let mut words = vec![1f64.to_bits(); plane + planes - 1];
+    (words[0], words[plane + planes - 2]) = ((-2f64).to_bits(), 5f64.to_bits());
+    let (_memory, addresses) = upload(cuda, [&words].into_iter())?;
+    let region = IndexBox::with_shape([-9; 3], [256, 256, planes]);
+    // SAFETY: the memory outlives the view, and nothing writes it.
+    let view = unsafe { DeviceView::new(region, addresses[0], [256, 1]) };
+    let ranges = cuda.ranges(&[&Values::Device(Precision::F64, vec![view])])?;
+    ensure(ranges == [Range { min: -2.0, max: 5.0 }], || format!("{ranges:?}"))
 }
 
 /// Chunks of full size and beyond, enough to fill a GPU and its buffers several times.

@@ -81,7 +81,8 @@ pub fn settings(cuda: &mut Cuda) -> Result {
     let tail = |cell| noise(2, cell).powi(30);
     let counts = |scale: f64| move |cell| (scale * wave(cell)).round();
     type Change = fn(&mut sz_kernels::Settings);
-    let table: [(&dyn Fn(Point) -> f64, Change, bool); 9] = [
+    type Field<'a> = &'a dyn Fn(Point) -> f64;
+    let table: [(Field<'_>, Change, bool); 9] = [
         (&wave, |settings| settings.bound = Bound::Lossless, true),
         (&wave, |settings| settings.bound = Bound::Abs(0.0), true),
         (&decades, |settings| settings.bound = Bound::PwRel(1e-2), true),

@@ -31,13 +31,18 @@ fn batches_change_nothing_and_buffers_are_reused_in_both_orders() {
 }
 
 #[test]
+fn tiny_chunks_and_huge_boxes_fit_the_buffers() {
+    passes(&["many-chunks", "huge-box"], &[]);
+}
+
+#[test]
 fn the_benchmark_runs() {
     passes(&["benchmark"], &[]);
 }
 
 #[test]
 fn damage_and_misuse_are_errors() {
-    passes(&["damage", "misuse"], &[]);
+    passes(&["damage", "misuse"], &[("STAND_IN_DEVICES", "2")]);
 }
 
 #[test]

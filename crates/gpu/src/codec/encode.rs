@@ -41,7 +41,8 @@ pub(crate) fn encode(
     let surveyed = survey::survey(batch, &described)?;
     let found = surveyed.iter().map(|found| (found, batch.host(found.sample)));
     let decisions = batch.cpu().map(found.enumerate(), |(i, (found, sample))| {
-        with_real!(jobs[i].values.precision(), T => decide::<T>(i, jobs[i], &views[i], found, sample))
+        let job = jobs[i];
+        with_real!(job.values.precision(), T => decide::<T>(i, job, &views[i], found, sample))
     });
     let (mut chunks, mut plans) = (Vec::new(), Vec::new());
     for decision in decisions {

@@ -124,7 +124,9 @@ impl Output {
             Some(Stream { code, sizes: &sizes[i], pieces: &batch.host(self.bytes[i])[..end] })
         });
         let (body, codes) = (Body { lattice, range, exact, wide }, SparseParts { counts, streams });
-        let mut bytes = Vec::new();
+        // Growing would copy the pieces again. The tables and the layout are seldom larger.
+        let pieces: usize = self.bytes.iter().map(|bytes| batch.host(*bytes).len()).sum();
+        let mut bytes = Vec::with_capacity(pieces + pieces / 16 + 4096);
         let summary = parts::assemble::<T>(job.layout, plan.range, &body, &codes, &mut bytes)?;
         Some(Chunk { bytes, summary })
     }

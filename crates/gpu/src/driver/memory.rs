@@ -182,8 +182,8 @@ impl<'a> Pointers<'a> {
         ];
         let (count, names, values) = (names.len() as u32, names.as_mut_ptr(), values.as_mut_ptr());
         // SAFETY: each attribute has a local of its size.
-        self.context
-            .enter(|| unsafe { cu!(cuPointerGetAttributes(count, names, values, address)) })?;
+        let ask = || unsafe { cu!(cuPointerGetAttributes(count, names, values, address)) };
+        self.context.enter(ask)?;
         let on_device = kind == sys::CUmemorytype::CU_MEMORYTYPE_DEVICE as u32 && managed == 0;
         Ok(if kind == 0 {
             Err("is not memory that CUDA has allocated")

@@ -91,7 +91,8 @@ DEVICE void read_tile(const Cells &cells, u32 tile, T (&results)[CELLS_PER_LANE]
     if ((tile + 1) * TILE <= box.end) {
 #pragma unroll 1
         for (u32 round = 0; round < CELLS_PER_LANE; round += TOGETHER)
-            shift_in<TOGETHER>(results, [&](u32 i) { return read(box, index_in(tile, round + i)); });
+            shift_in<TOGETHER>(results,
+                               [&](u32 i) { return read(box, index_in(tile, round + i)); });
     } else {
         walk_tile(cells, tile, [&](u32, const Box &box, u32 index) {
             shift_in<1>(results, [&](u32) { return read(box, index); });
@@ -147,9 +148,12 @@ KERNEL(pick, Reading) {
     if (i / CORNERS >= task.site_count) return;
     Site site = task.sites[i / CORNERS];
     Box box = task.cells.boxes[site.index];
-    i32 x = site.at[0] - (corner & 1), y = site.at[1] - (corner >> 1 & 1), z = site.at[2] - (corner >> 2);
+    i32 x = site.at[0] - (corner & 1), y = site.at[1] - (corner >> 1 & 1),
+        z = site.at[2] - (corner >> 2);
     if ((x | y | z) < 0) task.sample[i] = __longlong_as_double(-1);
-    else task.sample[i] = value_of(task.cells, load_bits(task.cells, box, box.first + (z * box.ny + y) * box.nx + x));
+    else
+        task.sample[i] = value_of(
+            task.cells, load_bits(task.cells, box, box.first + (z * box.ny + y) * box.nx + x));
 }
 
 // Copies a chunk that the CPU must code, without its gaps.

@@ -33,18 +33,19 @@ DEVICE u32 last_at_most(u32 most, u32 count, Key key) {
 }
 
 // Opens a kernel whose body gets its `task`, and the number of its `block` within that task.
-#define KERNEL(name, Task)                                                                       \
-    DEVICE void name##_block(const Task task, u32 block);                                        \
-    extern "C" __global__ void __launch_bounds__(THREADS, MIN_BLOCKS) name(Launch launch) {      \
-        const u32 *firsts = launch.first_blocks;                                                 \
-        u32 i = last_at_most(blockIdx.x, launch.count, [=](u32 i) { return firsts[i]; });        \
-        name##_block(((const Task *)launch.tasks)[i], blockIdx.x - firsts[i]);                   \
-    }                                                                                            \
+#define KERNEL(name, Task)                                                                  \
+    DEVICE void name##_block(const Task task, u32 block);                                   \
+    extern "C" __global__ void __launch_bounds__(THREADS, MIN_BLOCKS) name(Launch launch) { \
+        const u32 *firsts = launch.first_blocks;                                            \
+        u32 i = last_at_most(blockIdx.x, launch.count, [=](u32 i) { return firsts[i]; });   \
+        name##_block(((const Task *)launch.tasks)[i], blockIdx.x - firsts[i]);              \
+    }                                                                                       \
     DEVICE void name##_block(const Task task, u32 block)
 
 template <class T, class Join>
 DEVICE T across_warp(T value, Join join) {
-    for (u32 bit = WARP / 2; bit; bit /= 2) value = join(value, __shfl_xor_sync(ALL_LANES, value, bit));
+    for (u32 bit = WARP / 2; bit; bit /= 2)
+        value = join(value, __shfl_xor_sync(ALL_LANES, value, bit));
     return value;
 }
 

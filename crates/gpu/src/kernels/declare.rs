@@ -67,7 +67,10 @@ macro_rules! constants {
 
 /// Declares structs without padding, and a constant that holds their source.
 macro_rules! records {
-    ($($(#[$doc:meta])* struct $name:ident { $($(#[$about:meta])* $field:ident: $type:ty,)* })*) => {
+    ($(
+        $(#[$doc:meta])*
+        struct $name:ident { $($(#[$about:meta])* $field:ident: $type:ty,)* }
+    )*) => {
         $(
             $(#[$doc])*
             #[repr(C)]

@@ -15,7 +15,8 @@ DEVICE Rounded round_to_lattice(const Encoding &task, double value) {
     double point = (value * task.inverse + ROUNDER) - ROUNDER;
     double offset = point - task.origin, restored = narrow(task.cells, point * task.step);
     bool in_reach = fabs(offset) < REACH;
-    return {point, restored, in_reach ? i32(offset) : 0, in_reach && fabs(value - restored) <= task.bound};
+    return {point, restored, in_reach ? i32(offset) : 0,
+            in_reach && fabs(value - restored) <= task.bound};
 }
 
 struct Edge {
@@ -75,7 +76,8 @@ DEVICE u32 claim(bool has_item, u32 &next) {
 DEVICE bool has_items(const Encoding &task, u32 which, u32 tile, u32 &start) {
     start = tally(task.tallies, task.cells, which, tile);
     bool is_last = !has_tile(task.cells, tile + 1);
-    return start < (is_last ? task.report->totals[which] : tally(task.tallies, task.cells, which, tile + 1));
+    return start < (is_last ? task.report->totals[which]
+                            : tally(task.tallies, task.cells, which, tile + 1));
 }
 
 // The n-th start and the n-th end belong to the same run, whichever tiles they lie in.
@@ -108,7 +110,8 @@ KERNEL(sum_errors, Encoding) {
         double value = value_of(task.kept, bits[round]);
         Rounded rounded = round_to_lattice(task, value);
         if (!rounded.fits || index_in(tile, round) >= task.kept.count) continue;
-        double scaled = (value - hold(rounded.restored, task.low, task.high)) * task.inverse * UNITS_PER_STEP;
+        double scaled =
+            (value - hold(rounded.restored, task.low, task.high)) * task.inverse * UNITS_PER_STEP;
         u64 error = __double_as_longlong(scaled + ROUNDER) - __double_as_longlong(ROUNDER);
         all += error;
         own += rounded.point == 0 ? error : 0;

@@ -8,7 +8,9 @@ DEVICE u32 residual_at(const Encoding &task, const Box &box, u32 index) {
     auto along_x = [&](bool there, u32 i) {
         return (there ? integers[i] : 0) - (there && x ? integers[i - 1] : 0);
     };
-    auto along_y = [&](bool there, u32 i) { return along_x(there, i) - along_x(there && y, i - box.nx); };
+    auto along_y = [&](bool there, u32 i) {
+        return along_x(there, i) - along_x(there && y, i - box.nx);
+    };
     u32 residual = along_y(true, index) - along_y(z, index - box.nx * box.ny);
     return residual << 1 ^ i32(residual) >> 31;
 }
@@ -41,11 +43,13 @@ KERNEL(predict, Encoding) {
         wide += __popc(__ballot_sync(ALL_LANES, code == WIDE));
     }
     if (lane() > 0) return;
-    for (u32 layer = 0; layer < 3; layer++) tally(task.tallies, task.cells, layer, tile) = counts[layer];
+    for (u32 layer = 0; layer < 3; layer++)
+        tally(task.tallies, task.cells, layer, tile) = counts[layer];
     tally(task.tallies, task.cells, WIDE_CELLS, tile) = wide;
 }
 
-// Each lane holds 16 consecutive codes, and so two bytes of layer 1 and a quarter of one of layer 2.
+// Each lane holds 16 consecutive codes, and so two bytes of layer 1 and a quarter of one of
+// layer 2.
 template <class Put>
 DEVICE void compact_tile(const Encoding &task, u32 tile, Put put) {
     Vector codes = ((const Vector *)task.codes)[tile * WARP + lane()];

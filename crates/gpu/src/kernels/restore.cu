@@ -48,8 +48,10 @@ DEVICE void expand_tile(const Decoding &task, u32 tile, u32 (&residuals)[CELLS_P
         wide += residuals[i] == WIDE;
     }
     u32 end = tile * TILE + lane() * CELLS_PER_LANE + (32 - __clz(marks));
-    if ((marks && end > task.cells.count) || (wide && !task.wide_count)) atomicOr(&task.faults->symbols, 1u);
-    if (task.wide_count) at = tally(task.tallies, task.cells, WIDE_CELLS, tile) + warp_prefix(wide).before;
+    if ((marks && end > task.cells.count) || (wide && !task.wide_count))
+        atomicOr(&task.faults->symbols, 1u);
+    if (task.wide_count)
+        at = tally(task.tallies, task.cells, WIDE_CELLS, tile) + warp_prefix(wide).before;
 #pragma unroll
     for (u32 i = 0; i < CELLS_PER_LANE; i++) {
         u32 zigzag = residuals[i];
@@ -74,7 +76,8 @@ KERNEL(expand, Decoding) {
 #pragma unroll
     for (u32 i = 0; i < CELLS_PER_LANE; i += 4) {
         u32 before = lanes.before;
-        *out++ = {{before + sums[i], before + sums[i + 1], before + sums[i + 2], before + sums[i + 3]}};
+        *out++ = {
+            {before + sums[i], before + sums[i + 1], before + sums[i + 2], before + sums[i + 3]}};
     }
 }
 
@@ -87,7 +90,8 @@ DEVICE void sum_line(u32 first, u32 stride, u32 length, bool summed, Load load, 
     for (u32 done = 0; done < length; done += AHEAD) {
         u32 terms[AHEAD];
 #pragma unroll
-        for (u32 i = 0; i < AHEAD; i++) terms[i] = done + i < length ? load(first + (done + i) * stride) : 0;
+        for (u32 i = 0; i < AHEAD; i++)
+            terms[i] = done + i < length ? load(first + (done + i) * stride) : 0;
 #pragma unroll
         for (u32 i = 0; i < AHEAD; i++) {
             sum = (summed ? sum : 0) + terms[i];
@@ -101,7 +105,8 @@ KERNEL(sum_xy, Decoding) {
     u32 line = block * THREADS + threadIdx.x;
     if (line >= task.y_lines) return;
     const Box *boxes = task.cells.boxes;
-    Box box = boxes[last_at_most(line, task.cells.box_count, [=](u32 i) { return boxes[i].first_y_line; })];
+    Box box = boxes[last_at_most(line, task.cells.box_count,
+                                 [=](u32 i) { return boxes[i].first_y_line; })];
     Division start = divide(line - box.first_y_line, box.nx, box.reciprocal_nx);
     auto running = [&](u32 index) {
         return task.residuals[index] + tally(task.tallies, task.cells, TILE_SUMS, index / TILE);
@@ -111,21 +116,25 @@ KERNEL(sum_xy, Decoding) {
         return running(index) - (task.axes & 1 && row ? running(row - 1) : 0);
     };
     u32 first = box.first + start.quotient * box.nx * box.ny + start.rest;
-    sum_line(first, box.nx, box.ny, task.axes & 2, load, [&](u32 i, u32 sum) { task.integers[i] = sum; });
+    sum_line(first, box.nx, box.ny, task.axes & 2, load,
+             [&](u32 i, u32 sum) { task.integers[i] = sum; });
 }
 
 KERNEL(sum_z, Decoding) {
     u32 line = block * THREADS + threadIdx.x;
     if (line >= task.z_lines) return;
     const Box *boxes = task.cells.boxes;
-    Box box = boxes[last_at_most(line, task.cells.box_count, [=](u32 i) { return boxes[i].first_z_line; })];
+    Box box = boxes[last_at_most(line, task.cells.box_count,
+                                 [=](u32 i) { return boxes[i].first_z_line; })];
     auto store = [&](u32 index, u32 integer) {
         double value = hold((task.origin + i32(integer)) * task.step, task.low, task.high);
         if (task.cells.is_double) ((double *)task.values)[index] = value;
         else ((float *)task.values)[index] = value;
     };
     u32 first = box.first + line - box.first_z_line;
-    sum_line(first, box.nx * box.ny, box.nz, task.axes & 4, [&](u32 i) { return task.integers[i]; }, store);
+    sum_line(
+        first, box.nx * box.ny, box.nz, task.axes & 4, [&](u32 i) { return task.integers[i]; },
+        store);
 }
 
 // Writes the exact values over the restored ones. One warp does a run.
@@ -133,5 +142,6 @@ KERNEL(patch, Decoding) {
     u32 number = block * WARPS + warp();
     if (number >= task.run_count) return;
     Run run = task.runs[number];
-    for (u32 i = run.first + lane(); i < run.end; i += WARP) store_bits(task.cells, task.values, i, run.bits);
+    for (u32 i = run.first + lane(); i < run.end; i += WARP)
+        store_bits(task.cells, task.values, i, run.bits);
 }

@@ -190,12 +190,11 @@ impl<'a> Batch<'a> {
     pub(crate) fn upload<T>(&mut self, span: Span<T>) -> Result<(), Error> {
         let (to, len) = (self.device(span).address(), span.len * size_of::<T>());
         self.counts.uploaded_bytes += len as u64;
-        // SAFETY: the span lies in the buffers, which are not freed while work is queued.
         if len == 0 {
-            Ok(())
-        } else {
-            unsafe { self.stream.upload(to, self.pinned(span).cast(), len) }
+            return Ok(());
         }
+        // SAFETY: the span lies in the buffers, which are not freed while work is queued.
+        unsafe { self.stream.upload(to, self.pinned(span).cast(), len) }
     }
 
     /// Queues the copy of an array to the host, which may read it after [`Self::wait`].
@@ -203,12 +202,11 @@ impl<'a> Batch<'a> {
         let (from, len) = (self.device(span).address(), span.len * size_of::<T>());
         self.counts.downloaded_bytes += len as u64;
         self.downloading = true;
-        // SAFETY: as in `upload`, and `downloading` keeps the host away.
         if len == 0 {
-            Ok(())
-        } else {
-            unsafe { self.stream.download(self.pinned(span).cast(), from, len) }
+            return Ok(());
         }
+        // SAFETY: as in `upload`, and `downloading` keeps the host away.
+        unsafe { self.stream.download(self.pinned(span).cast(), from, len) }
     }
 
     /// Waits for all the work queued so far.

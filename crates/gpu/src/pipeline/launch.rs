@@ -69,7 +69,7 @@ impl Batch<'_> {
         Ok(())
     }
 
-    /// A kernel fetches the tables, since the copy engine would first finish the other lane's values.
+    /// A kernel fetches the tables: the copy engine would first finish the other lane's values.
     fn fetch_tables(&mut self) -> Result<(), Error> {
         for span in std::mem::take(&mut self.tables).into_iter().filter(|span| span.len > 0) {
             let (from, vectors) = (Ptr::new(self.pinned(span) as u64), span.len / room::<u8>(1));
