@@ -1,0 +1,56 @@
+//! `cargo xtask test`: every lint and test.
+
+use crate::setup::{self, Venv};
+use crate::shell::{self, cargo, target};
+use anyhow::{Result, bail};
+use std::time::Instant;
+
+/// The Debian packages whose programs the tests run.
+const TOOLS: &[&str] = &["hdf5-tools", "g++", "make", "cmake"];
+
+type Stage = fn() -> Result<()>;
+const STAGES: [(&str, Stage); 4] =
+    [("lint", lint), ("rust", rust), ("mpi", mpi), ("python", python)];
+
+pub fn run(chosen: &[String]) -> Result<()> {
+    if let Some(odd) = chosen.iter().find(|name| !STAGES.iter().any(|stage| stage.0 == *name)) {
+        bail!("there is no stage {odd}; the stages are {:?}", STAGES.map(|stage| stage.0));
+    }
+    setup::packages(&[setup::TO_BUILD, setup::FOR_MPI, TOOLS].concat())?;
+    for (name, stage) in STAGES {
+        if chosen.is_empty() || chosen.iter().any(|wanted| wanted == name) {
+            let start = Instant::now();
+            stage()?;
+            eprintln!("\nThe stage {name} passed in {} s.", start.elapsed().as_secs());
+        }
+    }
+    Ok(())
+}
+
+fn lint() -> Result<()> {
+    setup::lint_tools()?;
+    shell::run(&mut cargo("fmt --all --check"))?;
+    for features in ["", "--all-features"] {
+        let clippy = format!("clippy --locked --workspace --all-targets {features} -- -D warnings");
+        shell::run(&mut cargo(&clippy))?;
+    }
+    let mut doc = cargo("doc --locked --workspace --no-deps --all-features");
+    shell::run(doc.env("RUSTDOCFLAGS", "-D warnings"))
+}
+
+fn rust() -> Result<()> {
+    shell::run(&mut cargo("test --locked --workspace"))
+}
+
+fn mpi() -> Result<()> {
+    shell::run(&mut cargo("test --locked --package mpi-writer --features mpi"))
+}
+
+fn python() -> Result<()> {
+    let (venv, built) = (Venv::new()?, target().join("debug"));
+    shell::run(&mut cargo("build --locked --workspace"))?;
+    shell::run(&mut venv.pip("--requirement tests/python/requirements.txt"))?;
+    shell::run(&mut venv.python("-m ruff check"))?;
+    shell::run(&mut venv.python("-m ruff format --check"))?;
+    shell::run(venv.python("-m pytest tests/python").env("AMRIC_BUILD_DIR", &built))
+}
