@@ -63,7 +63,7 @@ pub fn exchange(
     }
 
     for (group, anchors) in anchors.chunks(LANES).enumerate() {
-        let (present, tile) = (grid.present_in(group)[0], tiles.tile(group));
+        let (present, tile) = (grid.present_in(group)[0], tiles.tile_mut(group));
         for lane in 0..LANES {
             let anchor = anchors.get(lane).map_or(0.0, |&anchor| anchor as f32);
             tile[0].0[lane] = if present >> lane & 1 == 1 { anchor } else { f32::NAN };

@@ -1,11 +1,15 @@
-//! The residual stream: one rANS state for each lane, all sharing one sequence of 16-bit words.
+//! The residual stream: rANS states side by side, all sharing one sequence of 16-bit words.
+//!
+//! Each lane has two states, and successive rows take turns with them, so that one row's table
+//! look-up need not wait for the last one's.
 
 use super::lattice::MAX_SPAN;
 use super::side::{Lengths, Side, SideReader, SideWriter};
-use super::simd::{Floats, Ints, LANES, LaneSet, Mask, compress, expand, gather, on_simd};
+use super::simd::{Floats, Ints, LANES, LaneSet, Mask, Row, compress, expand, gather, on_simd};
 use super::tables::{
     ESCAPE, FIELD, FIELD_BITS, PROBABILITY_BITS, REACH, TABLES, TOKEN_BITS, TOTAL, Tables,
 };
+use crate::vector::room;
 use amr_core::wire::{Malformed, Put, Reader};
 use fearless_simd::{Level, prelude::*};
 
@@ -19,19 +23,30 @@ pub const MAX_SHIFT: u32 = STATE_BITS - WORD_BITS;
 /// Marks a queued row that holds raw bits, with their count in the high half, instead of entries.
 const RAW: i32 = 1 << 30;
 
+/// The states for the next row, and for the one after it.
+type States = [[i32; LANES]; 2];
+
 /// How the codes of one row are coded: the low `shift` bits raw, the rest as a token of `context`.
 #[derive(Clone, Copy)]
 pub struct Choice<S: Simd> {
     pub context: Ints<S>,
-    pub shift: Ints<S>,
+    pub shift: Option<Ints<S>>,
 }
 
 /// Either end of a chunk's two streams.
 pub trait Channel {
     const WRITES: bool;
     fn side(&mut self) -> &mut impl Side;
+    /// The residual stream, for at most this many rows.
+    fn rows(&mut self, count: usize) -> impl Rows;
+}
+
+/// Either end of the residual stream, for as long as a kernel keeps its place in registers.
+pub trait Rows {
     /// Writes `codes`, or reads and returns others. Lanes of context 0 have the code 0.
-    fn codes<S: Simd>(&mut self, simd: S, choice: Choice<S>, codes: Ints<S>) -> Ints<S>;
+    fn codes<S: Simd>(&mut self, choice: Choice<S>, codes: Ints<S>) -> Ints<S>;
+    /// Hands the place back to the channel.
+    fn close(self);
 }
 
 /// Half of `1 << shift`, which centres the codes of the token 0 on zero.
@@ -40,50 +55,68 @@ fn centre<S: Simd>(shift: Ints<S>) -> Ints<S> {
     (Ints::splat(shift.simd, 1) << shift) >> 1
 }
 
-/// Writes or reads the tokens of `lanes`, which their contexts do not hold.
-#[cold]
-fn escape(side: &mut impl Side, lengths: &mut Lengths, lanes: LaneSet, tokens: &mut [i32; LANES]) {
-    let mut left = lanes;
-    while left != 0 {
-        let token = &mut tokens[left.trailing_zeros() as usize];
-        *token = side.signed(lengths, *token, 2 * MAX_SPAN);
-        left &= left - 1;
+/// The side stream, and what is known of the tokens that escape to it.
+struct Escapes<T> {
+    side: T,
+    lengths: Lengths,
+}
+
+impl<T: Side> Escapes<T> {
+    /// Writes or reads the tokens of the lanes whose table entries are escapes.
+    #[inline(always)]
+    fn exchange<S: Simd>(&mut self, entries: Ints<S>, tokens: Ints<S>) -> Ints<S> {
+        match entries.simd_lt((ESCAPE + 1) << (2 * FIELD_BITS)).to_bitmask() as LaneSet {
+            0 => tokens,
+            lanes => Ints::load_array(tokens.simd, self.each(lanes, tokens.to_array())),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn each(&mut self, mut lanes: LaneSet, mut tokens: [i32; LANES]) -> [i32; LANES] {
+        while lanes != 0 {
+            let token = &mut tokens[lanes.trailing_zeros() as usize];
+            *token = self.side.signed(&mut self.lengths, *token, 2 * MAX_SPAN);
+            lanes &= lanes - 1;
+        }
+        tokens
     }
 }
 
 /// The buffers of both ends.
 #[derive(Default)]
 pub struct Buffers {
-    queue: Vec<[i32; LANES]>,
+    queue: Vec<Row>,
     words: Vec<u16>,
 }
 
 /// The writing end. ANS works last in, first out, so rows wait in a queue until all are known.
 pub struct Writer<'a> {
-    side: SideWriter,
-    escapes: Lengths,
-    tables: &'static Tables,
+    escapes: Escapes<SideWriter>,
     buffers: &'a mut Buffers,
+    queued: usize,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(buffers: &'a mut Buffers) -> Self {
-        buffers.queue.clear();
-        Self { side: SideWriter::default(), escapes: Lengths::default(), tables: &TABLES, buffers }
+        let escapes = Escapes { side: SideWriter::default(), lengths: Lengths::default() };
+        Self { escapes, buffers, queued: 0 }
     }
 
     pub fn finish(self, level: Level, out: &mut Vec<u8>) {
-        let Buffers { queue, words } = self.buffers;
-        words.resize(words.len().max((queue.len() + 1) * LANES), 0);
+        let queue = bytemuck::cast_slice(&self.buffers.queue[..self.queued]);
+        let words = room(&mut self.buffers.words, (self.queued + 1) * LANES);
         let (states, count) = on_simd!(level, simd => drain(simd, queue, words));
-        out.put_block(&self.side.finish());
-        // States are spread evenly over their logarithm, so high halves are often short.
-        let used =
-            (0..LANES).fold(0, |used, lane| used | LaneSet::from(states[lane] != LOWEST) << lane);
-        out.extend(used.to_le_bytes());
-        for state in states.into_iter().filter(|&state| state != LOWEST) {
-            out.extend((state as u16).to_le_bytes());
-            out.put_varint((state >> WORD_BITS) as u64);
+        out.put_block(&self.escapes.side.finish());
+        for states in states {
+            let used = (0..LANES)
+                .fold(0, |used, lane| used | LaneSet::from(states[lane] != LOWEST) << lane);
+            out.extend(used.to_le_bytes());
+            // States are spread evenly over their logarithm, so high halves are often short.
+            for state in states.into_iter().filter(|&state| state != LOWEST) {
+                out.extend((state as u16).to_le_bytes());
+                out.put_varint((state >> WORD_BITS) as u64);
+            }
         }
         out.put_varint(count as u64);
         words[..count].reverse();
@@ -93,31 +126,32 @@ impl<'a> Writer<'a> {
 
 /// Codes the queue from its end. Returns the states and the count of words, which are backwards.
 #[inline(always)]
-fn drain<S: Simd>(simd: S, queue: &[[i32; LANES]], words: &mut [u16]) -> ([i32; LANES], usize) {
+fn drain<S: Simd>(simd: S, queue: &[[i32; LANES]], words: &mut [u16]) -> (States, usize) {
     // The lanes are mirrored, so that their words come out backwards too.
-    let mut state = Ints::splat(simd, LOWEST);
+    let [mut latest, mut other] = [Ints::splat(simd, LOWEST); 2];
     let mut count = 0;
     for row in queue.iter().rev() {
         let entry = Ints::load_array_ref(simd, row).reverse();
+        let state = std::mem::replace(&mut other, latest);
         if row[0] & RAW != 0 {
             let shift = (entry ^ RAW) >> WORD_BITS;
             let spill = state >> (Ints::splat(simd, STATE_BITS as i32) - shift);
-            state = make_room(state, spill.simd_gt(0), words, &mut count) << shift
-                | entry & i32::from(u16::MAX);
+            latest = (make_room(state, spill.simd_gt(0), words, &mut count) << shift)
+                | (entry & i32::from(u16::MAX));
             continue;
         }
         let (frequency, start) = (entry & FIELD, entry >> FIELD_BITS);
         let reciprocal = Floats::splat(simd, 1.0) / frequency.to_float::<Floats<S>>();
         let ceiling = (frequency << (STATE_BITS - PROBABILITY_BITS)) - 1;
-        state = make_room(state, state.simd_gt(ceiling), words, &mut count);
-        // The quotient is below 2^20, so three roundings move it by less than a half.
+        let state = make_room(state, state.simd_gt(ceiling), words, &mut count);
+        // The quotient is below 2^21, so three roundings move it by less than a half.
         let under: Ints<S> = (state.to_float::<Floats<S>>() * reciprocal - 0.5).to_int();
         let rest = state - under * frequency;
         let moved = (under << PROBABILITY_BITS) + start + rest;
-        state =
+        latest =
             rest.simd_lt(frequency).select(moved, moved + (Ints::splat(simd, TOTAL) - frequency));
     }
-    (state.reverse().to_array(), count)
+    ([latest.reverse().to_array(), other.reverse().to_array()], count)
 }
 
 /// Moves a word from each state of `full` to `words`, of which `count` are in use.
@@ -139,38 +173,73 @@ impl Channel for Writer<'_> {
     const WRITES: bool = true;
 
     fn side(&mut self) -> &mut impl Side {
-        &mut self.side
+        &mut self.escapes.side
     }
 
     #[inline(always)]
-    fn codes<S: Simd>(&mut self, simd: S, choice: Choice<S>, codes: Ints<S>) -> Ints<S> {
-        let Choice { context, shift } = choice;
-        let centred = codes + centre(shift);
-        let tokens = centred >> shift;
+    fn rows(&mut self, count: usize) -> impl Rows {
+        // A row of codes takes two of the queue if it has raw bits.
+        let queue = room(&mut self.buffers.queue, self.queued + 2 * count);
+        Writing {
+            tables: &TABLES,
+            escapes: &mut self.escapes,
+            queue,
+            next: self.queued,
+            queued: &mut self.queued,
+        }
+    }
+}
+
+struct Writing<'a> {
+    tables: &'a Tables,
+    escapes: &'a mut Escapes<SideWriter>,
+    queue: &'a mut [Row],
+    next: usize,
+    queued: &'a mut usize,
+}
+
+impl Writing<'_> {
+    #[inline(always)]
+    fn push<S: Simd>(&mut self, row: Ints<S>) {
+        self.queue[self.next].set::<S>(row.bitcast());
+        self.next += 1;
+    }
+}
+
+impl Rows for Writing<'_> {
+    #[inline(always)]
+    fn codes<S: Simd>(&mut self, Choice { context, shift }: Choice<S>, codes: Ints<S>) -> Ints<S> {
+        let simd = codes.simd;
+        let tokens = if let Some(shift) = shift { (codes + centre(shift)) >> shift } else { codes };
         let at = (context << TOKEN_BITS) + tokens.max(-REACH).min(REACH) + REACH;
         let entries = Ints::load_array(simd, gather(simd, &self.tables.by_token, at.to_array()));
-        self.buffers.queue.push((entries & (FIELD << FIELD_BITS | FIELD)).to_array());
-        let escaped = (entries >> (2 * FIELD_BITS)).simd_eq(ESCAPE).to_bitmask() as LaneSet;
-        if escaped != 0 {
-            escape(&mut self.side, &mut self.escapes, escaped, &mut tokens.to_array());
+        self.push(entries & (FIELD << FIELD_BITS | FIELD));
+        if let Some(shift) = shift {
+            self.push((shift << WORD_BITS) | (codes + centre(shift) - (tokens << shift)) | RAW);
         }
-        if shift.simd_gt(0).any_true() {
-            let raw = (shift << WORD_BITS) | (centred - (tokens << shift)) | RAW;
-            self.buffers.queue.push(raw.to_array());
-        }
+        self.escapes.exchange(entries, tokens);
         codes
     }
+
+    #[inline(always)]
+    fn close(self) {
+        *self.queued = self.next;
+    }
+}
+
+/// How far a decoder has come.
+#[derive(Clone, Copy)]
+struct Place {
+    states: States,
+    taken: usize,
 }
 
 /// The reading end.
 pub struct Source<'a> {
-    side: SideReader<'a>,
-    escapes: Lengths,
-    tables: &'static Tables,
-    states: [i32; LANES],
+    escapes: Escapes<SideReader<'a>>,
     /// The words, followed by a row of zeros.
     words: &'a [u16],
-    taken: usize,
+    place: Place,
 }
 
 impl<'a> Source<'a> {
@@ -178,42 +247,32 @@ impl<'a> Source<'a> {
         input: &mut Reader<'b>,
         buffers: &'a mut Buffers,
     ) -> Result<Self, Malformed> {
-        let side = SideReader::new(input.block()?);
+        let escapes =
+            Escapes { side: SideReader::new(input.block()?), lengths: Lengths::default() };
         let word = |input: &mut Reader<'_>| input.take(2).map(bytemuck::pod_read_unaligned::<u16>);
-        let (used, mut states) = (word(input)?, [LOWEST; LANES]);
-        for lane in (0..LANES).filter(|lane| used >> lane & 1 == 1) {
-            let low = i32::from(word(input)?);
-            states[lane] = low | (input.at_most(LOWEST as usize - 1)? as i32) << WORD_BITS;
+        let mut states = [[LOWEST; LANES]; 2];
+        for states in &mut states {
+            let used = word(input)?;
+            for lane in (0..LANES).filter(|lane| used >> lane & 1 == 1) {
+                let low = i32::from(word(input)?);
+                states[lane] = low | (input.at_most(LOWEST as usize - 1)? as i32) << WORD_BITS;
+            }
         }
         let count = input.count()?;
         let bytes = input.take(2 * count)?;
-        buffers.words.resize(buffers.words.len().max(count + LANES), 0);
-        let words = &mut buffers.words[..count + LANES];
+        let words = room(&mut buffers.words, count + LANES);
         bytemuck::cast_slice_mut(&mut words[..count]).copy_from_slice(bytes);
         words[count..].fill(0);
-        Ok(Self { side, escapes: Lengths::default(), tables: &TABLES, states, words, taken: 0 })
+        Ok(Self { escapes, words, place: Place { states, taken: 0 } })
     }
 
     /// Succeeds if both streams end just here.
     pub fn finish(self) -> Result<(), Malformed> {
-        let spent = self.states == [LOWEST; LANES] && self.taken + LANES == self.words.len();
-        (spent && self.side.is_at_end())
+        let Place { states, taken } = self.place;
+        let spent = states == [[LOWEST; LANES]; 2] && taken + LANES == self.words.len();
+        (spent && self.escapes.side.is_at_end())
             .then_some(())
             .ok_or(Malformed("the codes do not fit the boxes"))
-    }
-
-    /// Gives a word to each state that has fallen too low.
-    #[inline(always)]
-    fn refill<S: Simd>(&mut self, state: Ints<S>) -> Ints<S> {
-        let low = state.simd_lt(LOWEST);
-        let lanes = low.to_bitmask() as LaneSet;
-        let next =
-            self.words.get(self.taken..).and_then(<[u16]>::first_chunk).unwrap_or(&[0; LANES]);
-        self.taken += lanes.count_ones() as usize;
-        low.select(
-            state << WORD_BITS | Ints::load_array(state.simd, expand(state.simd, next, lanes)),
-            state,
-        )
     }
 }
 
@@ -221,30 +280,67 @@ impl Channel for Source<'_> {
     const WRITES: bool = false;
 
     fn side(&mut self) -> &mut impl Side {
-        &mut self.side
+        &mut self.escapes.side
     }
 
     #[inline(always)]
-    fn codes<S: Simd>(&mut self, simd: S, choice: Choice<S>, _: Ints<S>) -> Ints<S> {
-        let Choice { context, shift } = choice;
-        let mut state = Ints::load_array(simd, self.states);
-        let at = context << PROBABILITY_BITS | state & (TOTAL - 1);
+    fn rows(&mut self, _: usize) -> impl Rows {
+        Reading {
+            tables: &TABLES,
+            escapes: &mut self.escapes,
+            words: self.words,
+            place: self.place,
+            home: &mut self.place,
+        }
+    }
+}
+
+struct Reading<'a, 'b> {
+    tables: &'a Tables,
+    escapes: &'a mut Escapes<SideReader<'b>>,
+    words: &'a [u16],
+    place: Place,
+    home: &'a mut Place,
+}
+
+impl Reading<'_, '_> {
+    /// Gives a word to each lane of a used state that has fallen too low, and lets the other state
+    /// have its turn.
+    #[inline(always)]
+    fn refill<S: Simd>(&mut self, state: Ints<S>) {
+        let (simd, Place { states, taken }) = (state.simd, &mut self.place);
+        let low = state.simd_lt(LOWEST);
+        let lanes = low.to_bitmask() as LaneSet;
+        let next = self.words[(*taken).min(self.words.len() - LANES)..].first_chunk();
+        let words =
+            Ints::load_array(simd, expand(simd, next.expect("a row of zeros follows"), lanes));
+        *taken += lanes.count_ones() as usize;
+        let other = Ints::load_array(simd, states[1]);
+        other.store_array(&mut states[0]);
+        low.select((state << WORD_BITS) | words, state).store_array(&mut states[1]);
+    }
+}
+
+impl Rows for Reading<'_, '_> {
+    #[inline(always)]
+    fn codes<S: Simd>(&mut self, Choice { context, shift }: Choice<S>, _: Ints<S>) -> Ints<S> {
+        let simd = context.simd;
+        let state = Ints::load_array(simd, self.place.states[0]);
+        let at = (context << PROBABILITY_BITS) | (state & (TOTAL - 1));
         let entries = Ints::load_array(simd, gather(simd, &self.tables.by_slot, at.to_array()));
-        let place = entries >> FIELD_BITS & FIELD;
-        state = self.refill((entries & FIELD) * (state >> PROBABILITY_BITS) + place);
-        let mut codes = entries >> (2 * FIELD_BITS);
-        let escaped = codes.simd_eq(ESCAPE).to_bitmask() as LaneSet;
-        if escaped != 0 {
-            let mut tokens = codes.to_array();
-            escape(&mut self.side, &mut self.escapes, escaped, &mut tokens);
-            codes = Ints::load_array(simd, tokens);
-        }
-        if shift.simd_gt(0).any_true() {
-            let rest = state >> shift;
-            codes = (codes << shift) + (state - (rest << shift)) - centre(shift);
-            state = self.refill(rest);
-        }
-        self.states = state.to_array();
-        codes
+        self.refill(
+            (entries & FIELD) * (state >> PROBABILITY_BITS) + ((entries >> FIELD_BITS) & FIELD),
+        );
+        let tokens = self.escapes.exchange(entries, entries >> (2 * FIELD_BITS));
+        let Some(shift) = shift else { return tokens };
+        let state = Ints::load_array(simd, self.place.states[0]);
+        let rest = state >> shift;
+        self.refill(rest);
+        (tokens << shift) + (state - (rest << shift)) - centre(shift)
+    }
+
+    #[inline(always)]
+    fn close(self) {
+        *self.home = self.place;
     }
 }

@@ -5,23 +5,28 @@
 
 use super::ans::{Choice, MAX_SHIFT};
 use super::simd::{Floats, Ints, Mask, Row, total};
+use super::spline::Terms;
 use super::tables::CONTEXTS;
+use super::traces::Near;
 use fearless_simd::prelude::*;
 
-pub const CLUES: usize = 8;
-/// Clues from this one on are measured in lattice units, and the others in steps.
-const FIRST_IN_UNITS: usize = 4;
-const FIRST_WEIGHTS: [f32; CLUES] =
-    [0.03125, 0.0625, 0.125, 0.25, 0.03125, 0.015625, 0.015625, 0.125];
+/// The clues: 1, the sizes of bend, rise and slope, those of two residuals, and the energies.
+const CLUES: usize = 7;
+/// These are measured in lattice units, and the others in steps.
+const IN_UNITS: std::ops::Range<usize> = 1..5;
+const FIRST_WEIGHTS: [f32; CLUES] = [0.03125, 0.015625, 0.015625, 0.125, 0.0625, 0.25, 0.25];
 const MIN_WEIGHT: f32 = 1.0 / 2048.0;
 const MAX_WEIGHT: f32 = 16.0;
 /// How much evidence a weight's old value counts for.
-const INERTIA: f32 = 4.0;
+const INERTIA: f32 = 2.0;
 /// A code teaches as if it were no larger than its guess times the first of these, plus the second.
-const SURPRISE_FACTOR: f32 = 8.0;
+const SURPRISE_FACTOR: f32 = 4.0;
 const SURPRISE_SIZE: f32 = 2.0;
+const SPREAD: f32 = 0.5;
+const ROWS_PER_SPACING: usize = 64;
+const MAX_SPACING: usize = 13;
 /// The weights change once they have been tried on this many rows.
-const LESSON_ROWS: usize = 32;
+const LESSON_ROWS: usize = 8;
 
 /// Guesses of 2 to this power or more have their low bits stored raw.
 const SHIFTED_FROM: i32 = 3;
@@ -29,84 +34,129 @@ const CONTEXTS_PER_OCTAVE: i32 = 3;
 const FRACTION_BITS: u32 = f32::MANTISSA_DIGITS - 1;
 const EXPONENT_BIAS: i32 = f32::MAX_EXP - 1;
 
+/// The weights of the clues in one pass.
+#[derive(Clone, Copy)]
+pub struct Weights([f32; CLUES]);
+
+impl Weights {
+    /// The part of the guess that the known cells give.
+    #[inline(always)]
+    pub fn hint<S: Simd>(&self, terms: &Terms<S>) -> Floats<S> {
+        let [one, bend, rise, slope, ..] = self.0;
+        (terms.bend.abs() * bend + one) + (terms.rise.abs() * rise + terms.slope.abs() * slope)
+    }
+
+    /// The expected size of a code.
+    #[inline(always)]
+    pub fn guess<S: Simd>(&self, hint: Floats<S>, near: &Near<S>) -> Floats<S> {
+        let [.., residuals, beside, behind] = self.0;
+        let sum = hint + residual_clue(near) * residuals;
+        sum + (near.energies[0] * beside + near.energies[1] * behind)
+    }
+}
+
+#[inline(always)]
+fn residual_clue<S: Simd>(near: &Near<S>) -> Floats<S> {
+    near.residuals[0].abs() + near.residuals[1].abs()
+}
+
 /// The weights of the clues, and the evidence for changing them.
 pub struct Model {
     weights: [f32; CLUES],
     /// For each clue, its weighted sums with the sizes that were found and that were guessed.
     evidence: [[Row; 2]; CLUES],
     rows: usize,
+    /// Coded rows to pass over before the next one that teaches.
+    pub skip: usize,
+    /// Rows that have taught.
+    taught: usize,
 }
 
 impl Model {
     pub fn new() -> Self {
-        Self { weights: FIRST_WEIGHTS, evidence: Default::default(), rows: 0 }
+        Self { weights: FIRST_WEIGHTS, evidence: Default::default(), rows: 0, skip: 0, taught: 0 }
     }
 
     /// The weights for a pass whose step has this reciprocal.
     #[inline(always)]
-    pub fn weights(&self, per_step: f32) -> [f32; CLUES] {
-        std::array::from_fn(|i| self.weights[i] * if i < FIRST_IN_UNITS { 1.0 } else { per_step })
+    pub fn weights(&self, per_step: f32) -> Weights {
+        let mut weights = self.weights;
+        weights[IN_UNITS].iter_mut().for_each(|weight| *weight *= per_step);
+        Weights(weights)
     }
 
-    /// Notes that the lanes of `live` had codes of `size`, where `clues` had led to `guess`.
+    /// Coded rows from one that teaches to the next. It grows as the weights settle, and is odd so
+    /// that all places in a block have their turn.
+    #[inline(always)]
+    pub fn spacing(&self) -> usize {
+        2 * (self.taught / ROWS_PER_SPACING).min(MAX_SPACING / 2) + 1
+    }
+
+    /// Notes that the lanes of `coded` had codes of `size` in these surroundings.
     #[inline(always)]
     pub fn note<S: Simd>(
         &mut self,
-        clues: &[Floats<S>; CLUES],
-        guess: Floats<S>,
+        weights: Weights,
+        (terms, near): (&Terms<S>, &Near<S>),
         size: Floats<S>,
-        live: Mask<S>,
+        coded: Mask<S>,
     ) {
-        // The variance of a size is about its mean times this.
-        let spread = guess + 0.5;
-        let one = Floats::splat(guess.simd, 1.0);
-        let trust = live.select(one / (guess * spread), Floats::splat(guess.simd, 0.0));
+        let simd = size.simd;
+        let (one, guess) = (Floats::splat(simd, 1.0), weights.guess(weights.hint(terms), near));
+        let [beside, behind] = near.energies;
+        let clues = [
+            one,
+            terms.bend.abs(),
+            terms.rise.abs(),
+            terms.slope.abs(),
+            residual_clue(near),
+            beside,
+            behind,
+        ];
+        // The reciprocal of about the variance of the size.
+        let trust = coded.select(one / (guess * (guess + SPREAD)), Floats::splat(simd, 0.0));
         let sizes = [size.min(guess * SURPRISE_FACTOR + SURPRISE_SIZE) * trust, guess * trust];
-        for (sums, &clue) in self.evidence.iter_mut().zip(clues) {
-            for (sum, size) in sums.iter_mut().zip(sizes) {
-                sum.set(sum.get(guess.simd) + clue * size);
+        for (sums, clue) in self.evidence.iter_mut().zip(&clues) {
+            for (sum, size) in sums.iter_mut().zip(&sizes) {
+                sum.set(sum.get(simd) + *clue * *size);
             }
         }
         self.rows += 1;
+        self.taught += 1;
     }
 
     /// Scales each weight by how far its share of the guesses fell short, if enough is known.
     #[inline(always)]
-    pub fn learn(&mut self, per_step: f32, pass_ends: bool) {
-        if self.rows < LESSON_ROWS && !(pass_ends && self.rows > 0) {
+    pub fn learn<S: Simd>(&mut self, simd: S, used: Weights, pass_ends: bool) {
+        if self.rows < LESSON_ROWS && !pass_ends {
             return;
         }
-        let used = self.weights(per_step);
-        for i in 0..CLUES {
-            let [found, guessed] = self.evidence[i];
-            let ratio = (total(found) * used[i] + INERTIA) / (total(guessed) * used[i] + INERTIA);
-            self.weights[i] = (self.weights[i] * ratio).clamp(MIN_WEIGHT, MAX_WEIGHT);
+        for ((weight, used), sums) in self.weights.iter_mut().zip(used.0).zip(&mut self.evidence) {
+            let (found, guessed) = (total(sums[0].get(simd)), total(sums[1].get(simd)));
+            let ratio = (found * used + INERTIA) / (guessed * used + INERTIA);
+            *weight = (*weight * ratio).clamp(MIN_WEIGHT, MAX_WEIGHT);
+            *sums = [Row::ZERO; 2];
         }
-        (self.evidence, self.rows) = Default::default();
+        self.rows = 0;
     }
 }
 
-/// The weighted sum of the clues. Those that depend on the row before come last, to shorten the wait.
+/// The distribution for codes of the guessed size. Lanes outside `coded` get the empty context.
 #[inline(always)]
-pub fn guess<S: Simd>(weights: &[f32; CLUES], clues: &[Floats<S>; CLUES]) -> Floats<S> {
-    let mut sum = Floats::splat(clues[0].simd, weights[0]);
-    for i in (1..CLUES).rev() {
-        sum += clues[i] * weights[i];
-    }
-    sum
-}
-
-/// The distribution for codes of the guessed size. Lanes outside `live` get the empty context.
-#[inline(always)]
-pub fn choose<S: Simd>(guess: Floats<S>, live: Mask<S>) -> Choice<S> {
+pub fn choose<S: Simd>(guess: Floats<S>, coded: Mask<S>) -> Choice<S> {
     const TOP: i32 = EXPONENT_BIAS + SHIFTED_FROM;
     const LARGEST: i32 = ((TOP + MAX_SHIFT as i32) << FRACTION_BITS) - 1;
     // The bits of a float are close to its logarithm, and the same on every machine.
     let zero = Ints::splat(guess.simd, 0);
-    let bits = live.select(guess.bitcast::<Ints<S>>().min(LARGEST), zero);
-    let shift = ((bits >> FRACTION_BITS) - (TOP - 1)).max(0);
-    let coarse = (bits - (shift << FRACTION_BITS)) >> 2;
-    let rank = (coarse * CONTEXTS_PER_OCTAVE) >> (FRACTION_BITS - 2);
+    let mut bits: Ints<S> = guess.bitcast();
+    let mut shift = None;
+    if (coded & bits.simd_ge(TOP << FRACTION_BITS)).any_true() {
+        bits = coded.select(bits.min(LARGEST), zero);
+        let octaves = ((bits >> FRACTION_BITS) - (TOP - 1)).max(0);
+        bits -= octaves << FRACTION_BITS;
+        shift = Some(octaves);
+    }
+    let rank = ((bits >> 2) * CONTEXTS_PER_OCTAVE) >> (FRACTION_BITS - 2);
     let context = (rank - (TOP * CONTEXTS_PER_OCTAVE - CONTEXTS as i32)).max(1);
-    Choice { context: live.select(context, zero), shift }
+    Choice { context: coded.select(context, zero), shift }
 }

@@ -1,143 +1,159 @@
 //! The work of one pass on one group, a row at a time. Both directions run the same code, so the
 //! encoder always knows what the decoder will see.
 
-use super::ans::Channel;
-use super::context::{Model, choose, guess};
-use super::passes::TRACE_ROWS;
+use super::ans::{Channel, Rows};
+use super::context::{Model, Weights, choose};
 use super::recipe::Rule;
-use super::simd::{Floats, LaneSet, Mask, Row, or_else, round};
-use super::spline::Known;
+use super::simd::{Floats, LaneSet, Row, mask, round, total};
+use super::spline::Lines;
+use super::traces::{Around, Trace};
 use fearless_simd::prelude::*;
 
-/// The model learns from one line in this many.
-const LESSON_LINES: usize = 5;
-/// The share of a target's energy that comes from its neighbours, not from its own code.
-const INHERITED: f32 = 0.5;
+/// The share of a target's energy that comes from each of two neighbours.
+const INHERITED: f32 = 0.1875;
 /// Keeps energies from dying away into subnormal numbers, which are slow.
 const LEAST_ENERGY: f32 = 1.0 / 65536.0;
 
-/// One group in one pass.
-#[derive(Clone, Copy)]
-pub struct Job<'a> {
-    pub known: Known<'a>,
-    pub rule: Rule,
-    /// For each cell of a block, the lanes that have a value there.
-    pub present: &'a [LaneSet],
+/// What is known of a target before its pass's codes are.
+#[derive(Clone, Copy, Default)]
+pub struct Draft {
+    /// The interpolated value, not yet rounded; missing where the target is.
+    pub spline: Row,
+    /// The known cells' part of the guess at its code's size. Coding replaces it with that size.
+    pub hint: Row,
 }
 
-impl Job<'_> {
-    /// The lanes that have a value at a target.
-    #[inline(always)]
-    pub fn lanes_at(&self, target: usize) -> LaneSet {
-        self.present[usize::from(self.known.pass.cells[target])]
+/// Gives the targets of a group with no residuals their interpolated values.
+#[inline(always)]
+pub fn interpolate<S: Simd>(simd: S, lines: Lines<'_>, rule: Rule, targets: &mut [Row]) {
+    for (target, out) in targets.iter_mut().enumerate() {
+        let terms = lines.terms(simd, target);
+        out.set(terms.present.select(rule.settle(rule.spline(&terms)), Row::MISSING.get(simd)));
     }
 }
 
+/// Fills `drafts`. With `CHECK`, it returns the lanes in which one is too far from its original.
 #[inline(always)]
-pub fn mask<S: Simd>(simd: S, lanes: LaneSet) -> Mask<S> {
-    Mask::from_bitmask(simd, lanes.into())
-}
-
-/// Fills `out` with the interpolated targets. Returns the lanes in which one of them is too far
-/// from its row in `originals`, if those are given.
-#[inline(always)]
-pub fn interpolate<S: Simd>(
+pub fn draft<S: Simd, const CHECK: bool>(
     simd: S,
-    job: Job<'_>,
-    originals: Option<&[Row]>,
-    out: &mut [Row],
+    (lines, rule, weights): (Lines<'_>, Rule, Weights),
+    originals: &[Row],
+    drafts: &mut [Draft],
 ) -> LaneSet {
-    let length = job.known.pass.shape[0];
     let mut missed = mask(simd, 0);
-    for (number, out) in out.chunks_exact_mut(length).enumerate() {
-        let mut line = job.known.line(simd, number);
-        for (target, out) in (number * length..).zip(out) {
-            let points = job.rule.settle(job.rule.spline(&line.advance()));
-            let points = mask(simd, job.lanes_at(target)).select(points, Row::MISSING.get(simd));
-            if let Some(originals) = originals {
-                missed |= (originals[target].get(simd) - points).abs().simd_gt(job.rule.limit);
-            }
-            out.set(points);
+    for (target, (draft, original)) in drafts.iter_mut().zip(originals).enumerate() {
+        let terms = lines.terms(simd, target);
+        let spline = rule.spline(&terms);
+        if CHECK {
+            let error = original.get(simd) - rule.settle(spline);
+            missed |= terms.present & error.abs().simd_gt(rule.limit);
         }
+        draft.spline.set(terms.present.select(spline, Row::MISSING.get(simd)));
+        draft.hint.set(weights.hint(&terms));
     }
     missed.to_bitmask() as LaneSet
 }
 
-/// Writes or reads the codes of the lanes of `live`, and leaves the restored points in `targets`.
-/// The border of `traces` holds those of the blocks below.
+/// Does the work of [`interpolate`] from drafts, and returns the summed error.
+#[inline(always)]
+pub fn accept<S: Simd>(simd: S, drafts: &[Draft], rule: Rule, targets: &mut [Row]) -> f32 {
+    let mut excess = Floats::splat(simd, 0.0);
+    for (draft, out) in drafts.iter().zip(targets) {
+        let spline = draft.spline.get(simd);
+        let (present, points) = (spline.simd_eq(spline), rule.settle(spline));
+        excess = present.select(excess + (points - out.get(simd)), excess);
+        out.set(present.select(points, spline));
+    }
+    total(excess)
+}
+
+/// One group that has residuals in one pass.
+pub struct Job<'a> {
+    pub lines: Lines<'a>,
+    pub rule: Rule,
+    pub weights: Weights,
+    pub live: LaneSet,
+    pub drafts: &'a mut [Draft],
+    /// Their border is filled.
+    pub traces: &'a mut [Trace],
+}
+
+/// Writes or reads the codes of the live lanes, and leaves the restored points in `targets`.
+/// A writer gets back the summed error.
 #[inline(always)]
 pub fn code<S: Simd, C: Channel>(
     simd: S,
-    (job, live): (Job<'_>, LaneSet),
+    job: &mut Job<'_>,
     targets: &mut [Row],
-    traces: &mut [Row],
-    model: &mut Model,
     channel: &mut C,
-) {
-    let (pass, rule) = (job.known.pass, job.rule);
-    let [length, lines, _] = pass.shape;
-    let weights = model.weights(rule.per_step);
-    let (zero, missing) = (Floats::splat(simd, 0.0), Row::MISSING.get(simd));
-    let mut energy = zero;
-    for (number, targets) in targets.chunks_exact_mut(length).enumerate() {
-        let (b, c) = (number & (lines - 1), number >> lines.trailing_zeros());
-        let (earlier, own) = traces.split_at_mut(pass.traces_at(b + 1, c + 1));
-        let own = &mut own.as_chunks_mut::<TRACE_ROWS>().0[..length];
-        let [beside, behind, across] = [(b, c + 1), (b + 1, c), (b, c)]
-            .map(|(b, c)| &earlier[pass.traces_at(b, c)..].as_chunks::<TRACE_ROWS>().0[..length]);
-        let teaches = number % LESSON_LINES == (pass.targets() / length - 1) % LESSON_LINES;
-        let mut line = job.known.line(simd, number);
-        let (mut residual, mut size) = (zero, zero);
-        for i in 0..length {
-            let present = job.lanes_at(number * length + i);
-            let coded = mask(simd, present & live);
-            let terms = line.advance();
-            let spline = rule.spline(&terms);
+) -> f32 {
+    let Job { lines: Lines { pass, .. }, rule, weights, .. } = *job;
+    let (length, area) = (pass.shape[0], pass.shape[0] * pass.shape[1]);
+    let (zero, live) = (Floats::splat(simd, 0.0), mask(simd, job.live));
+    let mut excess = zero;
+    let mut rows = channel.rows(targets.len());
+    for plane in 0..pass.shape[2] {
+        let drafts = &mut job.drafts[plane * area..][..area];
+        let targets = &mut targets[plane * area..][..area];
+        let around = Around::new(pass, job.traces, plane);
+        let mut residual = zero;
+        for i in 0..area {
+            let spline = drafts[i].spline.get(simd);
+            let present = spline.simd_eq(spline);
+            let coded = present & live;
+            let near = around.near(simd, i);
+            let choice = choose(weights.guess(drafts[i].hint.get(simd), &near), coded);
 
-            let near = [beside[i][0].get(simd), behind[i][0].get(simd), across[i][0].get(simd)];
-            let drift = near[0] * rule.taps[1] + near[1] * rule.taps[2] + near[2] * rule.taps[3];
-            let predicted =
-                rule.settle(coded.select(spline + drift + residual * rule.taps[0], spline));
-
-            let around =
-                or_else(beside[i][1].get(simd), energy) + or_else(behind[i][1].get(simd), energy);
-            if i == 0 {
-                (energy, size) = (around * 0.5, around * 0.5);
+            let [beside, behind, across] = near.residuals;
+            let mut drift = beside * rule.taps[1] + behind * rule.taps[2] + across * rule.taps[3];
+            drift += spline;
+            if i & (length - 1) != 0 {
+                drift += residual * rule.taps[0];
             }
-            let clues = [
-                Floats::splat(simd, 1.0),
-                size,
-                energy,
-                around,
-                near[0].abs() + near[1].abs(),
-                terms.bend.abs(),
-                terms.rise.abs(),
-                terms.slope.abs(),
-            ];
-            let expected = guess(&weights, &clues);
+            let predicted = rule.settle(coded.select(drift, spline));
 
-            let mut codes = zero;
-            if C::WRITES {
-                codes =
+            let codes = if C::WRITES {
+                let codes =
                     coded.select(round((targets[i].get(simd) - predicted) * rule.per_step), zero);
-                channel.codes(simd, choose(expected, coded), codes.to_int());
+                rows.codes(choice, codes.to_int());
+                codes
             } else {
-                codes = channel.codes(simd, choose(expected, coded), codes.to_int()).to_float();
-            }
+                rows.codes(choice, zero.to_int()).to_float()
+            };
             let points = rule.hold(predicted + codes * rule.step);
-
-            size = codes.abs();
-            if teaches {
-                model.note(&clues, expected, size, coded);
+            if C::WRITES {
+                excess = present.select(excess + (points - targets[i].get(simd)), excess);
             }
+            targets[i].set(present.select(points, spline));
+
+            let size = codes.abs();
             residual = coded.select(points - spline, zero);
-            let blend =
-                (around + energy) * (INHERITED / 3.0) + LEAST_ENERGY + size * (1.0 - INHERITED);
-            let present = mask(simd, present);
-            energy = coded.select(blend, present.select(zero, energy));
-            targets[i].set(present.select(points, missing));
-            own[i][0].set(residual);
-            own[i][1].set(present.select(energy, missing));
+            let inherited = (near.energies[0] + near.energies[1]) * INHERITED + LEAST_ENERGY;
+            around.leave(i, residual, inherited + size * (1.0 - 2.0 * INHERITED));
+            drafts[i].hint.set(size);
         }
     }
+    rows.close();
+    total(excess)
+}
+
+/// Shows the model some of the targets that [`code`] has just coded.
+#[inline(always)]
+pub fn teach<S: Simd>(simd: S, job: &mut Job<'_>, model: &mut Model) {
+    let (pass, live) = (job.lines.pass, mask(simd, job.live));
+    let area = pass.shape[0] * pass.shape[1];
+    let (mut target, spacing) = (model.skip, model.spacing());
+    while target < pass.targets() {
+        let terms = job.lines.terms(simd, target);
+        let near = Around::new(pass, job.traces, target >> area.trailing_zeros())
+            .near(simd, target & (area - 1));
+        model.note(
+            job.weights,
+            (&terms, &near),
+            job.drafts[target].hint.get(simd),
+            terms.present & live,
+        );
+        target += spacing;
+    }
+    model.skip = target - pass.targets();
 }

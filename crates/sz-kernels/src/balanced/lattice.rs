@@ -2,7 +2,9 @@
 //! the lanes of `f64`, and keeps the bound by construction.
 
 use crate::codec::Tolerance;
-use amr_core::{Precision, Range};
+use crate::vector::{ROUNDER, hold};
+use amr_core::{Precision, Range, Real};
+use fearless_simd::{f32x8, f64x8, prelude::*};
 
 /// The most units that the range may span. Up to here, a residual times the `f32` reciprocal of a
 /// step still rounds to the nearest multiple.
@@ -13,8 +15,6 @@ const MAX_SLACK: f64 = 4095.0;
 const MARGIN: f64 = 1.0 / (1 << 20) as f64;
 /// A unit below this would have an inexact or infinite reciprocal.
 const MIN_UNIT: f64 = 1e-300;
-/// Adding this leaves no bits for a fraction.
-const ROUNDER: f64 = (3u64 << 51) as f64;
 
 /// The points `origin + n × unit`.
 #[derive(Clone, Copy, Debug)]
@@ -57,13 +57,47 @@ impl Lattice {
         (((value - self.origin) * self.per_unit + ROUNDER) - ROUNDER) as f32
     }
 
+    /// [`Self::point`] for eight values.
+    #[inline(always)]
+    pub fn points<S: Simd, T: Real>(&self, simd: S, values: &[T]) -> f32x8<S> {
+        let values = match T::PRECISION {
+            Precision::F32 => {
+                let (low, high) = f32x8::from_slice(simd, bytemuck::cast_slice(values)).widen();
+                low.combine(high)
+            }
+            Precision::F64 => f64x8::from_slice(simd, bytemuck::cast_slice(values)),
+        };
+        let (low, high) = (((values - self.origin) * self.per_unit + ROUNDER) - ROUNDER).split();
+        low.narrow(high)
+    }
+
     /// The value of a point, held inside the range.
     #[inline(always)]
     pub fn value(&self, point: f32) -> f64 {
-        let value = f64::from(point) * self.unit + self.origin;
-        // Unlike `f64::max`, these are one instruction each, and settle which zero wins.
-        let value = if value > self.range.min { value } else { self.range.min };
-        if value < self.range.max { value } else { self.range.max }
+        hold(f64::from(point) * self.unit + self.origin, self.range.min, self.range.max)
+    }
+
+    /// [`Self::value`] for eight points.
+    #[inline(always)]
+    pub fn values<S: Simd, T: Real>(&self, points: f32x8<S>, out: &mut [T]) {
+        let (low, high) = points.widen();
+        let values = low.combine(high) * self.unit + self.origin;
+        let [min, max] =
+            [f64x8::splat(points.simd, self.range.min), f64x8::splat(points.simd, self.range.max)];
+        let values = values.simd_gt(min).select(values, min);
+        let values = values.simd_lt(max).select(values, max);
+        match T::PRECISION {
+            Precision::F32 => {
+                let (low, high) = values.split();
+                low.narrow(high).store_slice(bytemuck::cast_slice_mut(out));
+            }
+            Precision::F64 => values.store_slice(bytemuck::cast_slice_mut(out)),
+        }
+    }
+
+    /// Whether the values have one sign and come within the bound of zero.
+    pub fn touches_zero(&self) -> bool {
+        self.ends().contains(&0.0) && self.origin.abs() <= self.unit * f64::from(self.slack)
     }
 
     /// The points of the smallest and the largest value.

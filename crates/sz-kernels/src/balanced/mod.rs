@@ -21,6 +21,7 @@ mod survey;
 mod sweep;
 mod tables;
 mod tiles;
+mod traces;
 mod tune;
 
 use crate::codec::{Lossy, Tolerance};

@@ -7,7 +7,7 @@
 use super::grid::{Grid, places};
 use super::simd::Move;
 
-/// Rows in a line's halo: the known cell before the line, then the two after it.
+/// Known cells that a line takes from other blocks: one before it and two after it.
 pub const HALO_ROWS: usize = 3;
 /// Rows that a coded target leaves for its neighbours: its residual and its energy.
 pub const TRACE_ROWS: usize = 2;
@@ -23,17 +23,20 @@ pub struct Pass {
     pub shape: [usize; 3],
     /// For each target, its cell in the block.
     pub cells: Vec<u16>,
-    /// For each target, the row of the known cell before it.
-    pub before: Vec<u16>,
-    /// From the rows of the blocks below and above to the halos of the lines.
+    /// For each known row, its place when the lines follow one another, each with its halo.
+    pub line_places: Vec<u16>,
+    /// From the rows of the blocks below and above to the halos.
     pub halo_moves: [Vec<Move>; 2],
     /// The rows of the traces that lie on the upper faces, across the second and third axes.
     pub face_rows: Vec<u16>,
     /// From those rows of the blocks below to the border of the traces.
     pub face_moves: [Vec<Move>; 2],
+    /// Each trace of the border, after the target that is nearest to it.
+    pub border: Vec<Move>,
 }
 
 impl Pass {
+    #[inline(always)]
     pub fn targets(&self) -> usize {
         self.cells.len()
     }
@@ -41,18 +44,22 @@ impl Pass {
     /// Where the traces of the line at `b` and `c` begin. Both count from 1; 0 is the border.
     #[inline(always)]
     pub fn traces_at(&self, b: usize, c: usize) -> usize {
-        (c * (self.shape[1] + 1) + b) * self.shape[0] * TRACE_ROWS
+        (c * (self.shape[1] + 1) + b) * self.shape[0]
     }
 
-    fn list_faces(&mut self) {
-        let [along, nb, nc] = self.shape;
+    /// Lists the faces across the other two axes. One on which blocks are flat has no neighbours.
+    fn list_faces(&mut self, bits: [u32; 3]) {
+        let [length, nb, nc] = self.shape;
         let across_b = (1..=nc).map(|c| (0, [nb, c], [0, c]));
         let across_c = (0..=nb).map(|b| (1, [b, nc], [b, 0]));
-        for (side, face, border) in across_b.chain(across_c) {
-            let [face, border] = [face, border].map(|[b, c]| self.traces_at(b, c));
-            for row in 0..along * TRACE_ROWS {
-                self.face_moves[side].push((self.face_rows.len() as u16, (border + row) as u16));
-                self.face_rows.push((face + row) as u16);
+        for (side, face, [b, c]) in across_b.chain(across_c) {
+            let (face, border) = (self.traces_at(face[0], face[1]), self.traces_at(b, c));
+            let nearest = (c.saturating_sub(1) * nb + b.saturating_sub(1)) * length;
+            self.border.extend((0..length).map(|i| ((nearest + i) as u16, (border + i) as u16)));
+            for row in (0..length * TRACE_ROWS).filter(|_| bits[self.axes[1 + side]] > 0) {
+                let to = (border * TRACE_ROWS + row) as u16;
+                self.face_moves[side].push((self.face_rows.len() as u16, to));
+                self.face_rows.push((face * TRACE_ROWS + row) as u16);
             }
         }
     }
@@ -94,26 +101,27 @@ impl Schedule {
             for axis in order.into_iter().filter(|&axis| grid.bits[axis] > level) {
                 let axes = [axis, usize::from(axis == 0), if axis == 2 { 1 } else { 2 }];
                 let shape = axes.map(|a| 1 << (grid.bits[a] - spacing[a]));
-                let mut pass = Pass { level, axes, shape, ..Pass::default() };
-                let first_row: usize = shape.iter().product();
+                let (length, known) = (shape[0], shape.iter().product());
+                let mut pass =
+                    Pass { level, axes, shape, line_places: vec![0; known], ..Pass::default() };
                 for (target, place) in places(shape).enumerate() {
                     let mut at = [0; 3];
                     (0..3).for_each(|i| at[axes[i]] = place[i] << spacing[axes[i]]);
                     let before = rows[grid.cell(at)];
                     at[axis] += 1 << level;
-                    rows[grid.cell(at)] = (first_row + target) as u16;
+                    rows[grid.cell(at)] = (known + target) as u16;
                     pass.cells.push(grid.cell(at) as u16);
-                    pass.before.push(before);
 
-                    let halo = target / shape[0] * HALO_ROWS;
-                    if place[0] + 1 == shape[0] {
-                        pass.halo_moves[0].push((before, halo as u16));
+                    let line = target / length * (length + HALO_ROWS);
+                    pass.line_places[usize::from(before)] = (line + 1 + place[0]) as u16;
+                    if place[0] + 1 == length {
+                        pass.halo_moves[0].push((before, line as u16));
                     }
                     if place[0] < HALO_ROWS - 1 {
-                        pass.halo_moves[1].push((before, (halo + 1 + place[0]) as u16));
+                        pass.halo_moves[1].push((before, (line + 1 + length + place[0]) as u16));
                     }
                 }
-                pass.list_faces();
+                pass.list_faces(grid.bits);
                 passes.push(pass);
                 spacing[axis] = level;
             }

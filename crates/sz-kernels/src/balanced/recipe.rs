@@ -11,6 +11,8 @@ pub const TAPS: usize = 4;
 pub const WHOLE_SHARE: i32 = 16;
 /// What the stored weights are divided by: bend, slope, then the taps.
 pub const DIVISORS: [f32; 2 + TAPS] = [256.0, 16.0, 32.0, 32.0, 32.0, 32.0];
+/// The stored lift counts these parts of the slack.
+pub const LIFT_DIVISOR: f32 = 256.0;
 /// The largest size of a stored number.
 pub const MAX_SETTING: i32 = 127;
 
@@ -18,18 +20,21 @@ pub const MAX_SETTING: i32 = 127;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Recipe {
     pub share: i32,
+    /// What is added to every interpolated value, to keep the sum of the field.
+    pub lift: i32,
     pub weights: [i32; 2 + TAPS],
 }
 
 impl Recipe {
     /// What the settings of the first pass are changes from.
-    pub const FIRST: Self = Self { share: WHOLE_SHARE / 2, weights: [8, 2, 0, 4, 4, 0] };
+    pub const FIRST: Self = Self { share: WHOLE_SHARE / 2, lift: 0, weights: [8, 2, 0, 4, 4, 0] };
 
     /// Writes `next`, or reads it, and becomes it.
     pub fn exchange(&mut self, side: &mut impl Side, lengths: &mut Lengths, next: Self) {
         let mut change =
             |old: i32, new: i32| old + side.signed(lengths, new - old, 2 * MAX_SETTING);
         self.share = change(self.share, next.share).clamp(0, WHOLE_SHARE);
+        self.lift = change(self.lift, next.lift).clamp(-MAX_SETTING, MAX_SETTING);
         for (old, new) in self.weights.iter_mut().zip(next.weights) {
             *old = change(*old, new).clamp(-MAX_SETTING, MAX_SETTING);
         }
@@ -45,7 +50,8 @@ impl Recipe {
             std::array::from_fn(|i| self.weights[i] as f32 / DIVISORS[i]);
         let limit = self.limit(slack) as f32;
         let step = 2.0 * limit + 1.0;
-        Rule { bend, slope, taps, limit, step, per_step: 1.0 / step, ends }
+        let lift = (self.lift * slack) as f32 / LIFT_DIVISOR;
+        Rule { bend, slope, lift, taps, limit, step, per_step: 1.0 / step, ends }
     }
 }
 
@@ -54,6 +60,7 @@ impl Recipe {
 pub struct Rule {
     bend: f32,
     slope: f32,
+    lift: f32,
     /// For the target before on the line, the line before, the plane before, and both of those.
     pub taps: [f32; TAPS],
     pub limit: f32,
@@ -66,7 +73,7 @@ impl Rule {
     /// The interpolated value, not yet rounded.
     #[inline(always)]
     pub fn spline<S: Simd>(&self, terms: &Terms<S>) -> Floats<S> {
-        terms.middle + (terms.bend * self.bend + terms.slope * self.slope)
+        (terms.middle + self.lift) + (terms.bend * self.bend + terms.slope * self.slope)
     }
 
     /// `points`, held inside the range.

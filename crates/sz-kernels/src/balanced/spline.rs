@@ -1,57 +1,12 @@
-//! Interpolates the targets of a line from the known cells on it, of which any may be missing.
+//! Interpolates the targets of a pass from the known cells on their lines, any of which may be
+//! missing.
 
 use super::grid::Grid;
 use super::passes::{HALO_ROWS, Pass};
-use super::simd::{Floats, Row, fetch, or_else};
+use super::simd::{Floats, LaneSet, Mask, Row, fetch, mask, or_else};
 use super::tiles::Tiles;
+use crate::vector::room;
 use fearless_simd::prelude::*;
-
-/// The known cells of a group in one pass.
-#[derive(Clone, Copy)]
-pub struct Known<'a> {
-    pub pass: &'a Pass,
-    pub rows: &'a [Row],
-    pub halos: &'a [Row],
-    pub anchors: &'a Row,
-}
-
-/// Fills `halos` with the known cells that continue each line of a group into other blocks.
-#[inline(always)]
-pub fn fetch_halos<S: Simd>(
-    simd: S,
-    grid: &Grid,
-    tiles: &Tiles,
-    (pass, group): (&Pass, usize),
-    halos: &mut Vec<Row>,
-) {
-    halos.clear();
-    halos.resize(pass.shape[1] * pass.shape[2] * HALO_ROWS, Row::MISSING);
-    for (links, moves) in [&grid.below, &grid.above].into_iter().zip(&pass.halo_moves) {
-        fetch(simd, &links[pass.axes[0]][group], tiles.all(), moves, halos);
-    }
-}
-
-impl<'a> Known<'a> {
-    /// Splits a tile into its known cells and its targets.
-    #[inline(always)]
-    pub fn split(pass: &'a Pass, tile: &'a mut [Row], halos: &'a [Row]) -> (Self, &'a mut [Row]) {
-        let (anchors, tile) = tile.split_last_mut().expect("a tile ends with its anchors");
-        let (rows, targets) = tile.split_at_mut(pass.targets());
-        (Self { pass, rows, halos, anchors }, &mut targets[..pass.targets()])
-    }
-
-    #[inline(always)]
-    pub fn line<S: Simd>(&self, simd: S, number: usize) -> Line<'a, S> {
-        let length = self.pass.shape[0];
-        let rows = &self.pass.before[number * length..][..length];
-        let halo = &self.halos[number * HALO_ROWS..][..HALO_ROWS];
-        let near = self.rows[usize::from(rows[0])].get(simd);
-        let far = rows.get(1).map_or(&halo[1], |&row| &self.rows[usize::from(row)]).get(simd);
-        let last_rise = near - halo[0].get(simd);
-        let bend = or_else(last_rise - (far - near), 0.0);
-        Line { known: *self, rows, halo, ahead: 2, near, far, last_rise, bend }
-    }
-}
 
 /// What the known cells say about a target.
 #[derive(Clone, Copy)]
@@ -64,46 +19,62 @@ pub struct Terms<S: Simd> {
     pub rise: Floats<S>,
     /// The rise into the cell before, where there is no cell after.
     pub slope: Floats<S>,
+    /// The lanes that have a value to code at the target.
+    pub present: Mask<S>,
 }
 
-/// A walk along one line.
-pub struct Line<'a, S: Simd> {
-    known: Known<'a>,
-    rows: &'a [u16],
-    halo: &'a [Row],
-    /// The known cell that the next target will need and no earlier one has.
-    ahead: usize,
-    /// The cells before and after the next target.
-    near: Floats<S>,
-    far: Floats<S>,
-    /// The rise into `near`, and the negated second difference there.
-    last_rise: Floats<S>,
-    bend: Floats<S>,
+/// The known cells of one group in one pass: line after line, each with its halo.
+#[derive(Clone, Copy)]
+pub struct Lines<'a> {
+    pub pass: &'a Pass,
+    rows: &'a [Row],
+    anchors: Row,
+    present: &'a [LaneSet],
 }
 
-impl<S: Simd> Line<'_, S> {
-    /// The terms of the next target.
+impl<'a> Lines<'a> {
+    /// Collects the lines of a group in `buffer`.
     #[inline(always)]
-    pub fn advance(&mut self) -> Terms<S> {
-        let Self { near, far, .. } = *self;
-        let simd = near.simd;
-        let beyond = match self.rows.get(self.ahead) {
-            Some(&row) => self.known.rows[usize::from(row)].get(simd),
-            None => self.halo[1 + self.ahead - self.rows.len()].get(simd),
-        };
-        let rise = far - near;
-        let bend = or_else(rise - (beyond - far), 0.0);
+    pub fn collect<S: Simd>(
+        simd: S,
+        (grid, tiles): (&'a Grid, &Tiles),
+        (pass, group): (&'a Pass, usize),
+        buffer: &'a mut Vec<Row>,
+    ) -> Self {
+        let [length, lines, planes] = pass.shape;
+        let rows = room(buffer, (length + HALO_ROWS) * lines * planes);
+        let tile = tiles.tile(group);
+        for (row, &place) in tile.iter().zip(&pass.line_places) {
+            rows[usize::from(place)].set(row.get(simd));
+        }
+        for line in 0..lines * planes {
+            let line = &mut rows[line * (length + HALO_ROWS)..][..length + HALO_ROWS];
+            for place in [0, length + 1, length + 2] {
+                line[place].set(Row::MISSING.get(simd));
+            }
+        }
+        for (links, moves) in [&grid.below, &grid.above].into_iter().zip(&pass.halo_moves) {
+            fetch(simd, &links[pass.axes[0]][group], tiles.all(), moves, rows);
+        }
+        Self { pass, rows, anchors: tile[tile.len() - 1], present: grid.present_in(group) }
+    }
+
+    /// The terms of a target.
+    #[inline(always)]
+    pub fn terms<S: Simd>(&self, simd: S, target: usize) -> Terms<S> {
+        let line = target >> self.pass.shape[0].trailing_zeros();
+        let rows = &self.rows[target + line * HALO_ROWS..][..=HALO_ROWS];
+        let (near, far) = (rows[1].get(simd), rows[2].get(simd));
+        let rises = [near - rows[0].get(simd), far - near, rows[3].get(simd) - far];
         let has_far = far.simd_eq(far);
-        let before = or_else(near, has_far.select(far, self.known.anchors.get(simd)));
+        let before = or_else(near, has_far.select(far, self.anchors.get(simd)));
         let after = has_far.select(far, before);
-        let terms = Terms {
+        Terms {
             middle: (before + after) * 0.5,
-            bend: self.bend + bend,
+            bend: or_else(rises[0] - rises[1], 0.0) + or_else(rises[1] - rises[2], 0.0),
             rise: after - before,
-            slope: has_far.select(Floats::splat(simd, 0.0), or_else(self.last_rise, 0.0)),
-        };
-        (self.near, self.far, self.last_rise, self.bend) = (far, beyond, rise, bend);
-        self.ahead += 1;
-        terms
+            slope: has_far.select(Floats::splat(simd, 0.0), or_else(rises[0], 0.0)),
+            present: mask(simd, self.present[usize::from(self.pass.cells[target])]),
+        }
     }
 }

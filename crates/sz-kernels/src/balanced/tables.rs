@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 /// Frequencies add up to 2 to this power.
-pub const PROBABILITY_BITS: u32 = 11;
+pub const PROBABILITY_BITS: u32 = 10;
 pub const TOTAL: i32 = 1 << PROBABILITY_BITS;
 /// Context 0 holds only the token 0, and so costs nothing. It serves the lanes with no residual.
 pub const CONTEXTS: usize = 32;
@@ -30,15 +30,7 @@ pub static TABLES: LazyLock<Tables> = LazyLock::new(|| {
         |token: i32, place: i32, frequency| (token << FIELD_BITS | place) << FIELD_BITS | frequency;
     let (mut by_token, mut by_slot) = (Vec::new(), Vec::new());
     for context in 0..CONTEXTS {
-        let sizes = if context == 0 { Vec::new() } else { frequencies(context) };
-        let signed =
-            (1..).zip(sizes).flat_map(|(size, frequency)| [(size, frequency), (-size, frequency)]);
-        let mut tokens: Vec<(i32, i32)> = signed.collect();
-        if context > 0 {
-            tokens.push((ESCAPE, escape_frequency(context)));
-        }
-        tokens.insert(0, (0, TOTAL - tokens.iter().map(|(_, frequency)| frequency).sum::<i32>()));
-
+        let tokens = frequencies(context);
         let escape = tokens[tokens.len() - 1].1;
         let mut entries = [entry(ESCAPE, TOTAL - escape, escape); 1 << TOKEN_BITS];
         let mut start = 0;
@@ -57,25 +49,32 @@ pub static TABLES: LazyLock<Tables> = LazyLock::new(|| {
     }
 });
 
-fn tail(context: usize, size: f64) -> f64 {
-    let mean = 2f64.powf((context as f64 - 22.5) / 3.0);
-    let r = ((1.0 + mean * mean).sqrt() - 1.0) / mean;
-    let r = r.max(mean.min(0.1));
-    let first = mean * (1.0 - r);
-    first * (1.0 + (size - 1.0) * -r.ln() / 12.0).powf(-12.5)
+/// The tokens of a context, in the order of their slots, with their frequencies.
+pub fn frequencies(context: usize) -> Vec<(i32, i32)> {
+    /// A size that would have fewer slots than this is left to the escape.
+    const RAREST: f64 = 0.25;
+    let mut tokens = vec![(0, TOTAL)];
+    if context > 0 {
+        let slots = |size: i32| tail(context, size) * f64::from(TOTAL);
+        let whole = |slots: f64| ((slots + 0.5) as i32).max(1);
+        let each = |size: i32| (slots(size) - slots(size + 1)) / 2.0;
+        let end = (1..REACH).find(|&size| each(size) < RAREST).unwrap_or(REACH);
+        tokens.extend(
+            (1..end).flat_map(|size| [size, -size].map(|token| (token, whole(each(size))))),
+        );
+        tokens.push((ESCAPE, whole(slots(end))));
+        tokens[0].1 -= tokens[1..].iter().map(|(_, frequency)| frequency).sum::<i32>();
+    }
+    tokens
 }
 
-fn frequencies(context: usize) -> Vec<i32> {
-    let share = |size: i32| {
-        (tail(context, size.into()) - tail(context, f64::from(size + 1))) * f64::from(TOTAL / 2)
-    };
-    (1..REACH)
-        .take_while(|&size| size == 1 || share(size) > 0.4)
-        .map(|size| (share(size).round() as i32).max(1))
-        .collect()
-}
-
-fn escape_frequency(context: usize) -> i32 {
-    ((tail(context, frequencies(context).len() as f64 + 1.0) * f64::from(TOTAL)).round() as i32)
-        .max(1)
+/// The probability of a token of at least `size`. It falls with the cube of large sizes, because
+/// the guess that picked the context is often far too low. Every operation here is exactly rounded.
+fn tail(context: usize, size: i32) -> f64 {
+    let (octave, third) = ((context + 1) / 3, (context + 1) % 3);
+    // The middle of the guesses that pick this context.
+    let mean = ((7 + 2 * third) << octave) as f64 / 1536.0;
+    let nonzero = mean / (mean * (mean + 0.6) + 0.94).sqrt();
+    let x = f64::from(size - 1) / (0.12 + 1.16 * mean);
+    nonzero / (1.0 + x * (1.0 + x * (1.0 + 0.7 * x)))
 }

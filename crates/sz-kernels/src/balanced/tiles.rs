@@ -8,8 +8,9 @@ use super::grid::{Grid, Placed};
 use super::lattice::Lattice;
 use super::passes::Schedule;
 use super::simd::{Groups, LANES, Row, on_simd, transpose};
+use crate::vector::{AHEAD, prefetch};
 use amr_core::{Real, View};
-use fearless_simd::Level;
+use fearless_simd::{Level, f32x8, prelude::*};
 use std::array::from_fn;
 
 /// The run of cells that is converted without a loop: the side of a cubic block.
@@ -40,11 +41,18 @@ impl Tiles {
         self.rows.resize(rows.max(self.rows.len()), Row::ZERO);
     }
 
+    #[inline]
     pub fn all(&self) -> Groups<'_> {
         Groups { rows: &self.rows, stride: self.stride }
     }
 
-    pub fn tile(&mut self, group: usize) -> &mut [Row] {
+    #[inline]
+    pub fn tile(&self, group: usize) -> &[Row] {
+        &self.rows[group * self.stride..][..self.stride]
+    }
+
+    #[inline]
+    pub fn tile_mut(&mut self, group: usize) -> &mut [Row] {
         &mut self.rows[group * self.stride..][..self.stride]
     }
 
@@ -56,7 +64,7 @@ impl Tiles {
         boxes: &[View<'_, T>],
     ) -> bool {
         let staging = bytemuck::cast_slice_mut(&mut self.rows[self.stride..]);
-        let finite = on_simd!(level, _simd => stage(grid, lattice, boxes, staging));
+        let finite = on_simd!(level, simd => stage(simd, grid, lattice, boxes, staging));
         self.turn(level, grid, schedule, true);
         finite
     }
@@ -70,7 +78,7 @@ impl Tiles {
     ) {
         self.turn(level, grid, schedule, false);
         let staging = bytemuck::cast_slice(&self.rows[self.stride..]);
-        on_simd!(level, _simd => unstage(grid, lattice, staging, out));
+        on_simd!(level, simd => unstage(simd, grid, lattice, staging, out));
     }
 
     /// Transposes every group from its staging form into its tile, or back.
@@ -90,69 +98,90 @@ impl Tiles {
 }
 
 #[inline(always)]
-fn stage<T: Real>(grid: &Grid, lattice: Lattice, boxes: &[View<'_, T>], to: &mut [f32]) -> bool {
-    // The largest magnitudes, as bits: these order NaN above infinity.
-    let mut largest = [0; RUN];
-    let magnitude = |point: f32| point.abs().to_bits();
-    for (placed, view) in grid.boxes.iter().zip(boxes) {
+fn stage<S: Simd, T: Real>(
+    simd: S,
+    grid: &Grid,
+    lattice: Lattice,
+    boxes: &[View<'_, T>],
+    to: &mut [f32],
+) -> bool {
+    // Any value that is not finite makes this NaN.
+    let mut poison = f32x8::splat(simd, 0.0);
+    let (mut finite, side) = (true, 1 << grid.bits[0]);
+    for (placed, &View { values, row_stride, plane_stride, .. }) in grid.boxes.iter().zip(boxes) {
         for_patches(
             grid,
             placed,
             #[inline(always)]
             |Patch { at: [x, y, z], width, lines, staged }| {
-                let first = x + y * view.row_stride + z * view.plane_stride;
-                for line in 0..lines {
-                    let values = &view.values[first + line * view.row_stride..][..width];
-                    let points = &mut to[staged + (line << grid.bits[0])..][..width];
-                    let (values, points) = (values.as_chunks::<RUN>(), points.as_chunks_mut());
-                    for (&values, points) in values.0.iter().zip(points.0) {
-                        let run: [f32; RUN] = from_fn(|i| lattice.point(values[i].to_f64()));
-                        largest = from_fn(|i| magnitude(run[i]).max(largest[i]));
-                        *points = run;
+                let first = x + y * row_stride + z * plane_stride;
+                for run in (0..width / RUN).map(|run| run * RUN) {
+                    for line in 0..lines {
+                        let at = first + run + line * row_stride;
+                        prefetch(values, at + AHEAD, 1);
+                        let points = lattice.points(simd, &values[at..][..RUN]);
+                        poison += points * 0.0;
+                        points.store_slice(&mut to[staged + run + line * side..][..RUN]);
                     }
-                    if width % RUN != 0 {
-                        largest[0] = stage_rest(&lattice, values.1, points.1).max(largest[0]);
-                    }
+                }
+                let done = width / RUN * RUN;
+                for line in (0..lines).take_while(|_| done < width) {
+                    let points = &mut to[staged + line * side..][done..width];
+                    finite &= stage_rest(
+                        &lattice,
+                        &values[first + line * row_stride..][done..width],
+                        points,
+                    );
                 }
             },
         );
     }
-    largest.iter().all(|&bits| bits < magnitude(f32::INFINITY))
+    finite && poison.simd_eq(poison).all_true()
 }
 
-/// Converts less than a run, and returns the bits of the largest magnitude.
+/// Converts less than a run, and returns whether it is finite.
 #[inline(never)]
-fn stage_rest<T: Real>(lattice: &Lattice, values: &[T], points: &mut [f32]) -> u32 {
-    points.iter_mut().zip(values).fold(0, |largest, (point, value)| {
+fn stage_rest<T: Real>(lattice: &Lattice, values: &[T], points: &mut [f32]) -> bool {
+    points.iter_mut().zip(values).fold(true, |finite, (point, value)| {
         *point = lattice.point(value.to_f64());
-        point.abs().to_bits().max(largest)
+        finite & point.is_finite()
     })
 }
 
 #[inline(always)]
-fn unstage<T: Real>(grid: &Grid, lattice: Lattice, from: &[f32], mut out: &mut [T]) {
+fn unstage<S: Simd, T: Real>(
+    simd: S,
+    grid: &Grid,
+    lattice: Lattice,
+    from: &[f32],
+    mut out: &mut [T],
+) {
+    let side = 1 << grid.bits[0];
     for placed in &grid.boxes {
-        let [nx, ny, nz] = placed.shape;
+        let [nx, ny, _] = placed.shape;
         for_patches(
             grid,
             placed,
             #[inline(always)]
             |Patch { at: [x, y, z], width, lines, staged }| {
-                for line in 0..lines {
-                    let points = &from[staged + (line << grid.bits[0])..][..width];
-                    let values = &mut out[(z * ny + y + line) * nx + x..][..width];
-                    let (points, values) =
-                        (points.as_chunks::<RUN>(), values.as_chunks_mut::<RUN>());
-                    for (&points, values) in points.0.iter().zip(values.0) {
-                        *values = from_fn(|i| T::from_f64(lattice.value(points[i])));
+                let first = (z * ny + y) * nx + x;
+                for run in (0..width / RUN).map(|run| run * RUN) {
+                    for line in 0..lines {
+                        let at = first + run + line * nx;
+                        prefetch(out, at + AHEAD, 1);
+                        let points =
+                            f32x8::from_slice(simd, &from[staged + run + line * side..][..RUN]);
+                        lattice.values(points, &mut out[at..][..RUN]);
                     }
-                    if width % RUN != 0 {
-                        unstage_rest(&lattice, points.1, values.1);
-                    }
+                }
+                let done = width / RUN * RUN;
+                for line in (0..lines).take_while(|_| done < width) {
+                    let values = &mut out[first + line * nx..][done..width];
+                    unstage_rest(&lattice, &from[staged + line * side..][done..width], values);
                 }
             },
         );
-        out = &mut out[nx * ny * nz..];
+        out = &mut out[placed.cells()..];
     }
 }
 

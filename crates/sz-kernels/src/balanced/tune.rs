@@ -1,28 +1,31 @@
 //! The encoder's choice of each pass's recipe, by robust least squares on a few groups.
 
 use super::activity::Activity;
-use super::kernels::mask;
+
+use super::grid::Grid;
+use super::lattice::Lattice;
 use super::passes::Pass;
-use super::recipe::{DIVISORS, MAX_SETTING, Recipe, TAPS, WHOLE_SHARE};
+use super::recipe::{DIVISORS, LIFT_DIVISOR, MAX_SETTING, Recipe, TAPS, WHOLE_SHARE};
 use super::simd::{Floats, Row, on_simd, total};
-use super::spline::{Known, fetch_halos};
+use super::spline::Lines;
 use super::sweep::Field;
+use crate::vector::room;
 use fearless_simd::prelude::*;
 use std::array::from_fn;
 
 const SHARE_1: i32 = 13;
 const SHARE_2: i32 = 10;
-const SHARE_3: i32 = 8;
-const MIN_TARGETS: usize = 1024;
+const SHARE_3: i32 = 7;
+const MIN_TARGETS: usize = 512;
 const SAMPLE_ROWS: usize = 256;
 const MIN_GROUPS: usize = 2;
 const GROUPS_PER_SAMPLE: usize = 4;
 const BEND_DOUBT: f32 = 1.0 / 64.0;
 const SLOPE_DOUBT: f32 = 0.25;
-const SPLINE_FLOOR: f32 = 16.0;
-const USUAL_TAP: f32 = 0.3;
+const SPLINE_FLOOR: f32 = 8.0;
+const USUAL_TAP: f32 = 0.35;
 const TAP_DOUBT: f32 = 0.1;
-const TAP_FLOOR: f32 = 4.0;
+const TAP_FLOOR: f32 = 12.0;
 const NOISE: f32 = 0.33;
 const INERTIA_T: f32 = 0.004;
 
@@ -37,13 +40,26 @@ pub fn share(level: u32) -> i32 {
     }
 }
 
+const GAIN: f32 = 3.0;
+const KEEP: f32 = 0.5;
+/// Sets the lift that should cancel `excess`, the summed error of the earlier passes.
+pub fn lift((grid, lattice): (&Grid, Lattice), pass: &Pass, last: Recipe, excess: f32) -> Recipe {
+    if !lattice.touches_zero() || lattice.slack == 0 {
+        return last;
+    }
+    let mean = excess / (grid.blocks * pass.targets()) as f32 / lattice.slack as f32;
+    let lift = (last.lift as f32 * KEEP - GAIN * LIFT_DIVISOR * mean).round() as i32;
+    Recipe { lift: lift.clamp(-MAX_SETTING, MAX_SETTING), ..last }
+}
+
 /// The sums of a weighted least-squares fit: row `i` holds term `i` times each term and the goal.
 type Sums<const N: usize> = [[f32; 5]; N];
 
 /// The sample of a pass.
 #[derive(Default)]
 pub struct Tuner {
-    halos: Vec<Row>,
+    lines: Vec<Row>,
+    rows: usize,
     /// For each sampled target: its distance from the middle, its bend and its slope. The first
     /// later gives way to the distance from the spline.
     samples: Vec<[Row; 3]>,
@@ -99,39 +115,35 @@ impl Tuner {
     ) -> Sums<2> {
         let zero = Floats::splat(simd, 0.0);
         let mut sums = [zero; 4];
-        self.samples.clear();
-        for &group in groups {
-            fetch_halos(simd, field.grid, field.tiles, (pass, group), &mut self.halos);
-            let (known, targets) = Known::split(pass, field.tiles.tile(group), &self.halos);
-            let (present, length) = (field.grid.present_in(group), pass.shape[0]);
-            for (number, (targets, cells)) in
-                targets.chunks(length).zip(pass.cells.chunks(length)).enumerate()
-            {
-                let mut line = known.line(simd, number);
-                for (target, &cell) in targets.iter().zip(cells) {
-                    let (terms, present) = (line.advance(), mask(simd, present[usize::from(cell)]));
-                    let goal = present.select(target.get(simd) - terms.middle, zero);
-                    let (bend, slope) =
-                        (present.select(terms.bend, zero), present.select(terms.slope, zero));
-                    let spread = goal * goal
-                        + bend * bend * BEND_DOUBT
-                        + slope * slope * SLOPE_DOUBT
-                        + SPLINE_FLOOR * limit * limit;
-                    let trust = Floats::splat(simd, 1.0) / spread;
-                    sums[0] += bend * trust * bend;
-                    sums[1] += bend * trust * goal;
-                    sums[2] += slope * trust * slope;
-                    sums[3] += slope * trust * goal;
-                    self.samples.push([
-                        Row(goal.to_array()),
-                        Row(bend.to_array()),
-                        Row(slope.to_array()),
-                    ]);
-                }
+        self.rows = groups.len() * pass.targets();
+        let samples = room(&mut self.samples, self.rows).chunks_mut(pass.targets());
+        for (&group, samples) in groups.iter().zip(samples) {
+            let lines =
+                Lines::collect(simd, (field.grid, field.tiles), (pass, group), &mut self.lines);
+            let targets = &field.tiles.tile(group)[pass.targets()..][..pass.targets()];
+            for (target, (original, sample)) in targets.iter().zip(samples).enumerate() {
+                let terms = lines.terms(simd, target);
+                let goal = terms.present.select(original.get(simd) - terms.middle, zero);
+                let (bend, slope) = (
+                    terms.present.select(terms.bend, zero),
+                    terms.present.select(terms.slope, zero),
+                );
+                let spread = goal * goal
+                    + bend * bend * BEND_DOUBT
+                    + slope * slope * SLOPE_DOUBT
+                    + SPLINE_FLOOR * limit * limit;
+                let trust = Floats::splat(simd, 1.0) / spread;
+                sums[0] += bend * trust * bend;
+                sums[1] += bend * trust * goal;
+                sums[2] += slope * trust * slope;
+                sums[3] += slope * trust * goal;
+                *sample = [Row(goal.to_array()), Row(bend.to_array()), Row(slope.to_array())];
             }
         }
-        let sum = |i: usize| total(Row(sums[i].to_array()));
-        [[sum(0), 0.0, 0.0, 0.0, sum(1)], [0.0, sum(2), 0.0, 0.0, sum(3)]]
+        [
+            [total(sums[0]), 0.0, 0.0, 0.0, total(sums[1])],
+            [0.0, total(sums[2]), 0.0, 0.0, total(sums[3])],
+        ]
     }
 
     /// The sums for the taps. The residuals stand in for restored ones, so they lack their noise.
@@ -146,7 +158,7 @@ impl Tuner {
         let zero = Floats::splat(simd, 0.0);
         let [length, lines, planes] = pass.shape;
         let mut sums = [[zero; TAPS + 1]; TAPS];
-        for group in self.samples.chunks_mut(pass.targets()) {
+        for group in self.samples[..self.rows].chunks_mut(pass.targets()) {
             for [goal, bend, slope] in group.iter_mut() {
                 goal.set(goal.get(simd) - bend.get(simd) * spline[0] - slope.get(simd) * spline[1]);
             }
@@ -186,7 +198,7 @@ impl Tuner {
         let mut totals = [[0.0; TAPS + 1]; TAPS];
         for i in 0..TAPS {
             for j in 0..=TAPS {
-                totals[i][j] = total(Row(sums[i.min(j)][i.max(j)].to_array()));
+                totals[i][j] = total(sums[i.min(j)][i.max(j)]);
             }
         }
         totals

@@ -46,30 +46,35 @@ impl Row {
     }
 }
 
+/// Evaluates `$body` in a function of its own, which is compiled for the instruction set of `$simd`.
+/// A hot loop then has the registers to itself.
+macro_rules! apart {
+    ($simd:expr, $body:expr) => {{
+        #[inline(never)]
+        fn call<S: fearless_simd::Simd, R>(simd: S, body: impl FnOnce() -> R) -> R {
+            simd.vectorize(body)
+        }
+        call(
+            $simd,
+            #[inline(always)]
+            || $body,
+        )
+    }};
+}
+pub(super) use apart;
+
 /// Evaluates `$body` with `$simd` naming the instruction set of `$level`. On x86 everything below
 /// AVX2 shares one copy of the code.
 macro_rules! on_simd {
     ($level:expr, $simd:ident => $body:expr) => {{
         #[cfg(target_arch = "x86_64")]
-        let result = {
-            use fearless_simd::Simd;
-            if let Some($simd) = $level.as_avx512() {
-                $simd.vectorize(
-                    #[inline(always)]
-                    || $body,
-                )
-            } else if let Some($simd) = $level.as_avx2() {
-                $simd.vectorize(
-                    #[inline(always)]
-                    || $body,
-                )
-            } else {
-                let $simd = $level.as_sse2().expect("every x86-64 processor has SSE2");
-                $simd.vectorize(
-                    #[inline(always)]
-                    || $body,
-                )
-            }
+        let result = if let Some($simd) = $level.as_avx512() {
+            $crate::balanced::simd::apart!($simd, $body)
+        } else if let Some($simd) = $level.as_avx2() {
+            $crate::balanced::simd::apart!($simd, $body)
+        } else {
+            let $simd = $level.as_sse2().expect("every x86-64 processor has SSE2");
+            $crate::balanced::simd::apart!($simd, $body)
         };
         #[cfg(not(target_arch = "x86_64"))]
         let result = fearless_simd::dispatch!($level, $simd => $body);
@@ -162,14 +167,16 @@ pub fn or_else<S: Simd>(values: Floats<S>, fallback: impl SimdInto<Floats<S>, S>
     values.simd_eq(values).select(values, fallback.simd_into(values.simd))
 }
 
-/// The sum of the lanes, always in the same order: the upper half is added to the lower, four times.
 #[inline(always)]
-pub fn total(row: Row) -> f32 {
-    let mut lanes = row.0;
-    for half in [8, 4, 2, 1] {
-        for i in 0..half {
-            lanes[i] += lanes[i + half];
-        }
-    }
-    lanes[0]
+pub fn mask<S: Simd>(simd: S, lanes: LaneSet) -> Mask<S> {
+    Mask::from_bitmask(simd, lanes.into())
+}
+
+/// The sum of the lanes, always in one order: the upper half is added to the lower, four times.
+#[inline(always)]
+pub fn total<S: Simd>(values: Floats<S>) -> f32 {
+    let (low, high) = values.split();
+    let (low, high) = (low + high).split();
+    let [a, b, c, d] = (low + high).to_array();
+    (a + c) + (b + d)
 }
