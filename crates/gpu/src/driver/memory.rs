@@ -1,9 +1,8 @@
-//! Device memory, pinned host memory, and checks of a caller's device pointers.
+//! Device memory and pinned host memory.
 
 use super::{Context, check};
 use crate::Error;
-use cudarc::driver::sys::{self, CUpointer_attribute, CUresult};
-use std::ops::Range;
+use cudarc::driver::sys::{self, CUresult};
 use std::ptr::null_mut;
 use std::sync::Arc;
 
@@ -111,6 +110,12 @@ impl PinnedMemory {
         Ok(Self { context: context.clone(), start: start.cast(), len })
     }
 
+    /// The whole words of this memory, which the device must not be using.
+    pub(crate) fn words_mut(&mut self) -> &mut [u64] {
+        // SAFETY: the memory is initialized, aligned to a page, and borrowed mutably.
+        unsafe { std::slice::from_raw_parts_mut(self.start.cast(), self.len / size_of::<u64>()) }
+    }
+
     pub(crate) fn start(&self) -> *mut u8 {
         self.start
     }
@@ -124,73 +129,5 @@ impl Drop for PinnedMemory {
     fn drop(&mut self) {
         // SAFETY: the memory is not used again, and the driver waits for work that uses it.
         let _ = self.context.enter(|| unsafe { cu!(cuMemFreeHost(self.start.cast())) });
-    }
-}
-
-/// Checks a caller's pointers, since a kernel that faults ends the whole process's use of CUDA.
-pub(crate) struct Pointers<'a> {
-    context: &'a Context,
-    /// The last allocation seen. A simulation takes most of its boxes from one arena.
-    known: Range<u64>,
-}
-
-impl<'a> Pointers<'a> {
-    pub(crate) fn new(context: &'a Context) -> Self {
-        Self { context, known: 0..0 }
-    }
-
-    /// Checks that values of `size` bytes from `first` to `last` lie in one allocation.
-    pub(crate) fn check(
-        &mut self,
-        first: u64,
-        last: Option<u64>,
-        size: usize,
-    ) -> Result<(), Error> {
-        let refuse = |problem| Err(Error::Pointer { address: first, problem });
-        if !self.known.contains(&first) {
-            match self.allocation(first)? {
-                Ok(allocation) => self.known = allocation,
-                Err(problem) => return refuse(problem),
-            }
-        }
-        if !first.is_multiple_of(size as u64) {
-            return refuse("is not aligned to the size of a value");
-        }
-        match last.and_then(|last| last.checked_add(size as u64)) {
-            Some(end) if end <= self.known.end => Ok(()),
-            _ => refuse("starts a box that runs past the end of its allocation"),
-        }
-    }
-
-    fn allocation(&self, address: u64) -> Result<Result<Range<u64>, &'static str>, Error> {
-        use CUpointer_attribute::*;
-        let mut names = [
-            CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
-            CU_POINTER_ATTRIBUTE_IS_MANAGED,
-            CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
-            CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
-            CU_POINTER_ATTRIBUTE_RANGE_SIZE,
-        ];
-        let (mut kind, mut managed, mut device, mut start, mut len) =
-            (0u32, 0u32, 0u32, 0u64, 0u64);
-        let mut values = [
-            (&raw mut kind).cast(),
-            (&raw mut managed).cast(),
-            (&raw mut device).cast(),
-            (&raw mut start).cast(),
-            (&raw mut len).cast(),
-        ];
-        let (count, names, values) = (names.len() as u32, names.as_mut_ptr(), values.as_mut_ptr());
-        // SAFETY: each attribute has a local of its size.
-        let ask = || unsafe { cu!(cuPointerGetAttributes(count, names, values, address)) };
-        self.context.enter(ask)?;
-        let on_device = kind == sys::CUmemorytype::CU_MEMORYTYPE_DEVICE as u32 && managed == 0;
-        Ok(if kind == 0 {
-            Err("is not memory that CUDA has allocated")
-        } else if on_device && device as usize != self.context.index {
-            Err("belongs to another device")
-        } else {
-            Ok(start..start.saturating_add(len))
-        })
     }
 }

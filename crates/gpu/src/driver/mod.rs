@@ -14,6 +14,7 @@ mod compiler;
 mod context;
 mod memory;
 mod module;
+mod pointers;
 mod stream;
 
 pub use compiler::Compiled;
@@ -21,8 +22,9 @@ pub use memory::DeviceMemory;
 
 pub(crate) use compiler::compile;
 pub(crate) use context::{Context, device_count};
-pub(crate) use memory::{PinnedMemory, Pointers};
+pub(crate) use memory::PinnedMemory;
 pub(crate) use module::Module;
+pub(crate) use pointers::Pointers;
 pub(crate) use stream::{Event, Stream};
 
 use crate::Error;
