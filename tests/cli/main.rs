@@ -2,4 +2,12 @@
 
 mod support;
 
+mod covered;
+mod damage;
+mod failures;
+mod memory;
+mod reports;
 mod round_trip;
+mod untidy;
+mod untrusted;
+mod whole_run;

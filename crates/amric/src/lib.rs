@@ -61,6 +61,7 @@ pub use verify::{Damage, FieldErrors, VerifyReport};
 /// What amric's own programs share. It is no part of the stable interface.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::archive::metadata::{metadata_of, read_metadata};
     pub use crate::pipeline::guarded;
     pub use crate::staging::Staging;
 }

@@ -3,6 +3,7 @@
 pub(crate) mod blob;
 mod contents;
 mod index;
+pub(crate) mod metadata;
 mod origin;
 mod store;
 mod writer;
