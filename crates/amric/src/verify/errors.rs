@@ -35,10 +35,12 @@ pub struct FieldErrors {
 /// What counts of a cell.
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
+    /// Only the bound.
+    Ghost,
     /// The bound and the statistics.
     Leaf,
     /// Only the bound.
-    Hidden,
+    Covered,
     /// Only its own figure.
     Dropped,
 }
@@ -87,22 +89,22 @@ impl Sums {
         for (n, piece) in restored.pieces.iter().enumerate() {
             let region = piece.region;
             roles.clear();
-            roles.resize(region.cells(), Role::Hidden);
-            let mut mark = |cells: &IndexBox, role| {
-                cells
-                    .rows()
-                    .for_each(|first| roles[region.offset(first)..][..cells.shape()[0]].fill(role));
+            roles.resize(region.cells(), Role::Ghost);
+            // Each role is a special case of the one before, so a cell that a chunk dropped
+            // although it is not covered is still held to the bound.
+            let mut mark = |all: &[IndexBox], from: Role, to: Role| {
+                for (cells, first) in all.iter().flat_map(|b| b.rows().map(move |row| (b, row))) {
+                    let row = &mut roles[region.offset(first)..][..cells.shape()[0]];
+                    row.iter_mut().for_each(|role| *role = if *role == from { to } else { *role });
+                }
             };
-            region
-                .intersect(&level.boxes[piece.box_index])
-                .inspect(|valid| mark(valid, Role::Leaf));
-            coverage.of(piece).iter().for_each(|cells| mark(cells, Role::Hidden));
-            restored
-                .dropped
-                .get(n)
-                .into_iter()
-                .flatten()
-                .for_each(|cells| mark(cells, Role::Dropped));
+            mark(
+                region.intersect(&level.boxes[piece.box_index]).as_slice(),
+                Role::Ghost,
+                Role::Leaf,
+            );
+            mark(&coverage.of(piece), Role::Leaf, Role::Covered);
+            mark(restored.dropped.get(n).map_or(&[], Vec::as_slice), Role::Covered, Role::Dropped);
             let volumes = volumes(&index.hierarchy, level, &region);
             with_real!(level.precision, T => {
                 let pairs = original.values::<T>()[start..].iter().zip(&restored.values.values()[start..]);
