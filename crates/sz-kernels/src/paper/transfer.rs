@@ -1,38 +1,70 @@
 //! Moves blocks between a chunk's boxes, in their own precision, and a predictor's `f64` buffers.
 
 use super::blocks::Block;
+use super::quantizer::LANES;
 use amr_core::{IndexBox, Precision, Real, View};
+use std::ops::Range;
 
-/// Places in a buffer from one cell to the next along x, y and z.
-pub type Strides = [usize; 3];
+/// Places in a buffer from one cell to the next along y and z. Along x they are consecutive.
+pub type Strides = [usize; 2];
+/// One value for each lane.
+pub type Lanes = [f64; LANES];
 
 /// Where an encoder's values come from.
 pub trait Load {
     /// Copies `block` into `buffer`, whose first place takes its first cell.
     fn load(&self, block: &Block, buffer: &mut [f64], strides: Strides);
+    /// The same for one to four blocks of one shape, each into its lane. Spare lanes repeat the last.
+    fn load_lanes(&self, blocks: &[Block], buffer: &mut [Lanes], strides: Strides);
 }
 
 /// Where a decoder's values go.
 pub trait Store {
     /// Copies `block` from `buffer`, whose first place holds its first cell.
     fn store(&mut self, block: &Block, buffer: &[f64], strides: Strides);
+    /// The same for up to four blocks, each from its lane.
+    fn store_lanes(&mut self, blocks: &[Block], buffer: &[Lanes], strides: Strides);
+}
+
+/// Calls `visit` with the y and z of each of a block's lines along x, and its places in a buffer.
+#[inline(always)]
+fn each_row(
+    block: &Block,
+    [row, layer]: Strides,
+    mut visit: impl FnMut(usize, usize, Range<usize>),
+) {
+    let [nx, ny, nz] = block.region.shape();
+    for z in 0..nz {
+        for y in 0..ny {
+            let first = y * row + z * layer;
+            visit(y, z, first..first + nx);
+        }
+    }
 }
 
 impl<T: Real> Load for &[View<'_, T>] {
-    fn load(&self, block: &Block, buffer: &mut [f64], [sx, sy, sz]: Strides) {
+    fn load(&self, block: &Block, buffer: &mut [f64], strides: Strides) {
         let view = self[block.source].part(block.region);
-        let [_, ny, nz] = block.region.shape();
-        for z in 0..nz {
-            for y in 0..ny {
-                let line = &mut buffer[y * sy + z * sz..];
-                let row = view.row(y, z);
-                if sx == 1 {
-                    line.iter_mut().zip(row).for_each(|(place, &value)| *place = widen(value));
-                } else {
-                    row.iter().enumerate().for_each(|(x, &value)| line[x * sx] = widen(value));
-                }
+        each_row(block, strides, |y, z, places| {
+            for (place, &value) in buffer[places].iter_mut().zip(view.row(y, z)) {
+                *place = widen(value);
             }
-        }
+        });
+    }
+
+    fn load_lanes(&self, blocks: &[Block], buffer: &mut [Lanes], strides: Strides) {
+        let views: [_; LANES] = std::array::from_fn(|lane| {
+            let block = &blocks[lane.min(blocks.len() - 1)];
+            self[block.source].part(block.region)
+        });
+        each_row(&blocks[0], strides, |y, z, places| {
+            let line = &mut buffer[places];
+            let row = |lane: usize| &views[lane].row(y, z)[..line.len()];
+            let (a, b, c, d) = (row(0), row(1), row(2), row(3));
+            for x in 0..line.len() {
+                line[x] = [widen(a[x]), widen(b[x]), widen(c[x]), widen(d[x])];
+            }
+        });
     }
 }
 
@@ -50,21 +82,36 @@ impl<'a, T> Packed<'a, T> {
     }
 }
 
-impl<T: Real> Store for Packed<'_, T> {
-    fn store(&mut self, block: &Block, buffer: &[f64], [sx, sy, sz]: Strides) {
+impl<T: Real> Packed<'_, T> {
+    /// Fills `block` with the `value` of each of its places in `buffer`.
+    #[inline(always)]
+    fn fill<P>(
+        &mut self,
+        block: &Block,
+        buffer: &[P],
+        strides: Strides,
+        value: impl Fn(&P) -> f64,
+    ) {
         let whole = &self.boxes[block.source];
         let first = self.starts[block.source] + whole.offset(block.region.lo);
-        let ([width, height, _], [nx, ny, nz]) = (whole.shape(), block.region.shape());
-        for z in 0..nz {
-            for y in 0..ny {
-                let line = &buffer[y * sy + z * sz..];
-                let row = &mut self.values[first + (z * height + y) * width..][..nx];
-                if sx == 1 {
-                    row.iter_mut().zip(line).for_each(|(place, &value)| *place = narrow(value));
-                } else {
-                    row.iter_mut().enumerate().for_each(|(x, place)| *place = narrow(line[x * sx]));
-                }
+        let [width, height, _] = whole.shape();
+        each_row(block, strides, |y, z, places| {
+            let row = &mut self.values[first + (z * height + y) * width..];
+            for (cell, place) in row.iter_mut().zip(&buffer[places]) {
+                *cell = narrow(value(place));
             }
+        });
+    }
+}
+
+impl<T: Real> Store for Packed<'_, T> {
+    fn store(&mut self, block: &Block, buffer: &[f64], strides: Strides) {
+        self.fill(block, buffer, strides, |&value| value);
+    }
+
+    fn store_lanes(&mut self, blocks: &[Block], buffer: &[Lanes], strides: Strides) {
+        for (lane, block) in (0..LANES).zip(blocks) {
+            self.fill(block, buffer, strides, |lanes| lanes[lane]);
         }
     }
 }

@@ -26,7 +26,7 @@ impl Cluster {
     }
 
     pub fn strides(&self) -> Strides {
-        [1, self.shape[0], self.shape[0] * self.shape[1]]
+        [self.shape[0], self.shape[0] * self.shape[1]]
     }
 }
 

@@ -24,8 +24,7 @@ pub struct Small {
     pub shape: [usize; 3],
     /// The place of its first cell in the grid.
     first: usize,
-    /// Places from one cell to the next along y and z.
-    strides: [usize; 2],
+    strides: Strides,
 }
 
 impl Grid {
@@ -37,10 +36,9 @@ impl Grid {
         self.cells.resize(self.layer * (shape[2] + 1), [outside; LANES]);
     }
 
-    /// The buffer and strides of the unit block in one lane.
-    pub fn lane(&mut self, lane: usize) -> (&mut [f64], Strides) {
-        let first = (1 + self.row + self.layer) * LANES + lane;
-        (&mut self.cells.as_flattened_mut()[first..], [1, self.row, self.layer].map(|s| s * LANES))
+    /// The buffer from the unit blocks' first cell on, and its strides.
+    pub fn inside(&mut self) -> (&mut [Lanes], Strides) {
+        (&mut self.cells[1 + self.row + self.layer..], [self.row, self.layer])
     }
 
     /// The small blocks of a unit block, in the order of prediction.

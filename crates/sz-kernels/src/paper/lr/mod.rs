@@ -13,15 +13,12 @@ mod plane;
 use super::blocks::{Block, groups};
 use super::quantizer::{Codes, LANES};
 use super::residuals::{Residuals, Supply};
-use super::transfer::{Load, Store};
+use super::transfer::{Lanes, Load, Store};
 use super::{Job, Predictor};
 use amr_core::wire::{Malformed, Reader};
 use choices::Choices;
 use fearless_simd::dispatch;
 use grid::Grid;
-
-/// One value for each lane.
-type Lanes = [f64; LANES];
 
 /// The side of the small blocks in a unit block: equation 1 of the paper. SZ's own 6 gives way to
 /// 4 where it would leave slivers of one or two cells.
@@ -44,9 +41,9 @@ pub struct LorenzoRegression {
 
 /// Deals blocks of one shape into batches of at most four. Each lane gets a run of consecutive
 /// blocks, so that its planes change little from one batch to the next.
-fn batches(group: &[Block]) -> impl Iterator<Item = impl ExactSizeIterator<Item = &Block> + Clone> {
+fn batches(group: &[Block]) -> impl Iterator<Item = Vec<Block>> {
     let count = group.len().div_ceil(LANES);
-    (0..count).map(move |first| group[first..].iter().step_by(count))
+    (0..count).map(move |first| group[first..].iter().step_by(count).copied().collect())
 }
 
 impl Predictor for LorenzoRegression {
@@ -58,10 +55,8 @@ impl Predictor for LorenzoRegression {
             let smalls = self.grid.small_blocks(side);
             for batch in batches(group) {
                 let lanes = batch.len();
-                for (lane, block) in batch.enumerate() {
-                    let (buffer, strides) = self.grid.lane(lane);
-                    from.load(block, buffer, strides);
-                }
+                let (buffer, strides) = self.grid.inside();
+                from.load_lanes(&batch, buffer, strides);
                 dispatch!(job.level, simd => self.encode_batch(simd, &job.quantizer, &smalls, lanes, to));
             }
         }
@@ -86,10 +81,8 @@ impl Predictor for LorenzoRegression {
                 let lanes = batch.len();
                 dispatch!(job.level, simd => self.decode_batch(simd, &job.quantizer, &smalls, lanes, from))?;
                 from.place_specials(self.grid.cells.as_flattened_mut());
-                for (lane, block) in batch.enumerate() {
-                    let (buffer, strides) = self.grid.lane(lane);
-                    to.store(block, buffer, strides);
-                }
+                let (buffer, strides) = self.grid.inside();
+                to.store_lanes(&batch, buffer, strides);
             }
         }
         self.choices.finish()

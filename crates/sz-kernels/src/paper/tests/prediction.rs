@@ -24,7 +24,7 @@ proptest! {
         let mut visits: Vec<_> = boxes.iter().map(|b| vec![0; b.cells()]).collect();
         let blocks = cut(&boxes, unit);
         for cluster in groups(&blocks).flat_map(|group| pack(&neighbours_together(group))) {
-            let (mut filled, [_, row, layer]) = (vec![0; cluster.cells()], cluster.strides());
+            let (mut filled, [row, layer]) = (vec![0; cluster.cells()], cluster.strides());
             for (block, first) in &cluster.blocks {
                 let ([nx, ny, nz], lo) = (block.region.shape(), block.region.lo);
                 prop_assert!(nx.max(ny).max(nz) <= unit);
