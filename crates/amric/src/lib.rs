@@ -35,10 +35,12 @@ mod info;
 mod input;
 mod options;
 mod pipeline;
+mod probe;
 mod progress;
 mod region;
 mod resume;
 mod staging;
+mod sweep;
 mod verify;
 
 pub use amr_core::{Hierarchy, IndexBox, Level, Point, Precision, Real};
@@ -55,6 +57,7 @@ pub use input::Plotfile;
 pub use ndarray;
 pub use options::{CompressOptions, Format, RestoreOptions, Selection};
 pub use progress::Progress;
+pub use sweep::{FieldTrial, Trial};
 pub use sz_kernels::{Covered, Preset};
 pub use verify::{Damage, FieldErrors, VerifyReport};
 
@@ -63,5 +66,6 @@ pub use verify::{Damage, FieldErrors, VerifyReport};
 pub mod internal {
     pub use crate::archive::metadata::{metadata_of, read_metadata};
     pub use crate::pipeline::guarded;
+    pub use crate::probe::Probe;
     pub use crate::staging::Staging;
 }

@@ -3,6 +3,7 @@
 mod commands;
 mod failure;
 mod options;
+mod picture;
 mod report;
 mod terminal;
 

@@ -136,7 +136,7 @@ impl SelectionFlags {
 }
 
 /// Cuts a list at its commas, except those inside a known name.
-fn split_names(list: &str, known: &[String]) -> Vec<String> {
+pub fn split_names(list: &str, known: &[String]) -> Vec<String> {
     let (words, mut names): (Vec<_>, _) = (list.split(',').collect(), Vec::new());
     let mut rest = &words[..];
     while !rest.is_empty() {

@@ -36,7 +36,8 @@ pub fn say(lines: &[String]) -> Outcome {
     write(&lines.iter().map(|line| plain(line.trim_end()) + "\n").collect::<String>())
 }
 
-fn write(text: &str) -> Outcome {
+/// Prints text as it is.
+pub fn write(text: &str) -> Outcome {
     match std::io::stdout().write_all(text.as_bytes()) {
         Err(why) if why.kind() != ErrorKind::BrokenPipe => {
             Err(Failure::new(format!("the report cannot be printed: {why}")))
@@ -64,6 +65,11 @@ pub fn plain(text: &str) -> String {
     text.chars()
         .map(|c| if is_unsafe(c) { c.escape_default().collect() } else { String::from(c) })
         .collect()
+}
+
+/// The last part of a path.
+pub fn file_name(path: &std::path::Path) -> String {
+    path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into()
 }
 
 /// Aligned lines: the first column to the left, the others to the right.

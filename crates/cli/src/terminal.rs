@@ -1,7 +1,7 @@
 //! The progress bar, and interrupts.
 
 use crate::failure::{Failure, Outcome};
-use crate::report::plain;
+use crate::report::{file_name, plain};
 use amric::Engine;
 use indicatif::{ProgressBar, ProgressStyle};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
@@ -51,7 +51,7 @@ pub fn with_progress<T>(
     }
     let style =
         ProgressStyle::with_template(TEMPLATE).expect("a valid template").progress_chars("=> ");
-    let name = plain(&subject.file_name().unwrap_or(subject.as_os_str()).to_string_lossy());
+    let name = plain(&file_name(subject));
     let (bar, progress) =
         (ProgressBar::new(1).with_style(style).with_message(name), engine.progress());
     let (running, finished) = mpsc::channel::<()>();

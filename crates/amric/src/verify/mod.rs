@@ -3,12 +3,12 @@
 mod errors;
 
 pub use errors::FieldErrors;
+pub(crate) use errors::Sums;
 
 use crate::archive::Origin;
 use crate::pipeline::{Buffer, Job, Restored, lock};
 use crate::{Archive, Engine, Error, ErrorKind, Hierarchy, Plotfile, Result};
 use amr_core::Coverage;
-use errors::Sums;
 use std::sync::Mutex;
 
 /// What a verification found.

@@ -6,6 +6,9 @@ mod decompress;
 mod extract;
 mod filter;
 mod info;
+mod manual;
+mod plot;
+mod sweep;
 mod verify;
 mod view;
 mod whole_run;
@@ -18,12 +21,16 @@ pub enum Command {
     Decompress(decompress::Decompress),
     Verify(verify::Verify),
     Info(info::Describe),
+    Sweep(sweep::Sweep),
+    Plot(plot::Plot),
     Extract(extract::Extract),
     View(view::View),
     Filter(filter::Filter),
     /// Measure speed on this machine
     #[command(subcommand)]
     Bench(bench::Bench),
+    Completions(manual::Completions),
+    Man(manual::Man),
 }
 
 impl Command {
@@ -33,10 +40,14 @@ impl Command {
             Self::Decompress(command) => command.run(),
             Self::Verify(command) => command.run(),
             Self::Info(command) => command.run(),
+            Self::Sweep(command) => command.run(),
+            Self::Plot(command) => command.run(),
             Self::Extract(command) => command.run(),
             Self::View(command) => command.run(),
             Self::Filter(command) => command.run(),
             Self::Bench(command) => command.run(),
+            Self::Completions(command) => command.run(),
+            Self::Man(command) => command.run(),
         }
     }
 }

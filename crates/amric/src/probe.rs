@@ -1,0 +1,107 @@
+//! Reads a field at the points of a grid, each from the finest level that holds it.
+
+use crate::pipeline::{Buffer, Plan};
+use crate::{Archive, ErrorKind, FieldInfo, Hierarchy, IndexBox, Level, Plotfile, Result};
+use amr_core::{Piece, Real, with_real};
+use std::array::from_fn;
+use std::path::Path;
+
+/// A plotfile or an archive, for readers that take either.
+pub struct Probe(Input);
+
+enum Input {
+    Plotfile(Plotfile),
+    Archive(Box<Archive>),
+}
+
+impl Probe {
+    /// Opens a plotfile or an archive.
+    pub fn open(path: &Path) -> Result<Self> {
+        Ok(Self(match Archive::open(path) {
+            Err(error) if error.kind() == ErrorKind::Input => {
+                Input::Plotfile(Plotfile::open(path)?)
+            }
+            archive => Input::Archive(archive?.into()),
+        }))
+    }
+
+    /// The levels, fields and geometry.
+    pub fn hierarchy(&self) -> &Hierarchy {
+        match &self.0 {
+            Input::Plotfile(plotfile) => plotfile.hierarchy(),
+            Input::Archive(archive) => archive.hierarchy(),
+        }
+    }
+
+    /// The number of the first field with this name.
+    pub fn field(&self, name: &str) -> Result<usize> {
+        Ok(crate::options::fields_named(self.hierarchy(), name)?[0])
+    }
+
+    /// How a field is compressed, if this is an archive.
+    pub fn coding(&self, field: usize) -> Option<FieldInfo> {
+        let Input::Archive(archive) = &self.0 else { return None };
+        FieldInfo::all(&archive.contents.index).into_iter().nth(field)
+    }
+
+    /// The value at each point of a grid, x fastest; `None` where there is no box. The grid's
+    /// lines along each axis are rising fractions of the domain. Only the pieces of chunks that
+    /// hold a point are read, one at a time.
+    pub fn sample(&self, field: usize, grid: &[Vec<f64>; 3]) -> Result<Vec<Option<f64>>> {
+        let points = IndexBox::with_shape([0; 3], from_fn(|a| grid[a].len()));
+        let mut values = vec![None; points.cells()];
+        let plan = match &self.0 {
+            Input::Plotfile(plotfile) => &Plan::of(plotfile.hierarchy()),
+            Input::Archive(archive) => &archive.contents.index.plan,
+        };
+        for (n, level) in self.hierarchy().levels.iter().enumerate().rev() {
+            let lines: [Vec<_>; 3] =
+                from_fn(|a| grid[a].iter().map(|&at| Self::index_at(level, a, at)).collect());
+            let cell_of = |point: [i64; 3]| from_fn(|a| lines[a][point[a] as usize]);
+            for &Piece { box_index, region } in plan.0[n].iter().flatten() {
+                let Some(valid) = region.intersect(&level.boxes[box_index]) else { continue };
+                let before = |a: usize, index| lines[a].partition_point(|&i| i < index) as i64;
+                let (lo, hi) = (
+                    from_fn(|a| before(a, valid.lo[a])),
+                    from_fn(|a| before(a, valid.hi[a] + 1) - 1),
+                );
+                let Some(inside) = IndexBox::new(lo, hi).intersect(&points) else { continue };
+                let open: Vec<_> = (inside.rows())
+                    .flat_map(|[_, y, z]| (lo[0]..=hi[0]).map(move |x| [x, y, z]))
+                    .filter(|&point| values[points.offset(point)].is_none())
+                    .collect();
+                if open.is_empty() {
+                    continue;
+                }
+                let region = IndexBox::new(cell_of(lo), cell_of(hi));
+                let read = self.read((n, field), Piece { box_index, region })?;
+                for point in open {
+                    values[points.offset(point)] = Some(read[region.offset(cell_of(point))]);
+                }
+            }
+        }
+        Ok(values)
+    }
+
+    /// The index of the cell, or the nearest node, at a fraction of the domain along `axis`.
+    pub fn index_at(level: &Level, axis: usize, fraction: f64) -> i64 {
+        let (cells, nodal) = (level.domain.shape()[axis] as i64, level.nodal[axis]);
+        let place = fraction * cells as f64 + if nodal { 0.5 } else { 0.0 };
+        level.domain.lo[axis] + (place as i64).clamp(0, cells - 1 + i64::from(nodal))
+    }
+
+    fn read(&self, (level, field): (usize, usize), piece: Piece) -> Result<Vec<f64>> {
+        match &self.0 {
+            Input::Archive(archive) => {
+                Ok(archive.read_region(field, level, piece.region)?.into_raw_vec_and_offset().0)
+            }
+            Input::Plotfile(plotfile) => {
+                let mut buffer = Buffer::default();
+                plotfile.read((level, field), &[piece], &mut buffer)?;
+                with_real!(plotfile.hierarchy().levels[level].precision, T => {
+                    Ok(buffer.values::<T>().iter().map(|value| value.to_f64()).collect())
+                })
+            }
+        }
+    }
+}
