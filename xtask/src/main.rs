@@ -1,5 +1,6 @@
 //! `cargo xtask`: the project's chores. Each one first installs what it lacks.
 
+mod compare;
 mod demo;
 mod setup;
 mod shell;
@@ -12,6 +13,8 @@ usage: cargo xtask TASK
 
   demo              compress, verify and restore a small real plotfile
   test [STAGE...]   run every lint and test, or only some of: lint rust mpi cuda python
+  compare PLOTFILE...
+                    measure every preset beside SZ3, ZFP and SPERR; --help gives the method
 ";
 
 fn main() -> ExitCode {
@@ -19,6 +22,7 @@ fn main() -> ExitCode {
     let outcome = match arguments.split_first().map(|(task, rest)| (task.as_str(), rest)) {
         Some(("demo", [])) => demo::run(),
         Some(("test", stages)) => test::run(stages),
+        Some(("compare", arguments)) if !arguments.is_empty() => compare::run(arguments),
         _ => {
             eprint!("{USAGE}");
             return ExitCode::from(2);
