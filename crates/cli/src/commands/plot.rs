@@ -2,7 +2,7 @@
 
 use crate::failure::{Failure, Outcome};
 use crate::options::choice;
-use crate::picture::{AXIS_NAMES, Figure, Panel, Plane};
+use crate::picture::{AXIS_NAMES, Figure, Panel, Plane, short};
 use crate::report::{file_name, say};
 use amric::internal::{Probe, Staging};
 use amric::{Bound, Hierarchy};
@@ -105,15 +105,17 @@ impl Plot {
             (plane.sample(&original, original.field(name)?)?, plane.sample(input, field)?);
         let relative = coding.is_some_and(|coding| matches!(coding.bound, Bound::PwRel(_)));
         let error = |(&was, &is): (&Option<f64>, &Option<f64>)| Some(error(was?, is?, relative));
+        let values: Vec<_> = was.iter().zip(&is).map(error).collect();
+        let largest = values.iter().flatten().map(|error| error.abs()).fold(0.0, f64::max);
         let errors = Panel {
-            title: "error".into(),
+            title: format!("error: up to {}", short(largest)),
             quantity: if relative {
                 "(restored − original) / |original|"
             } else {
                 "restored − original"
             }
             .into(),
-            values: was.iter().zip(&is).map(error).collect(),
+            values,
             is_error: true,
         };
         let first = panel(format!("original: {}", file_name(path)), was);

@@ -9,4 +9,5 @@ mod trials;
 
 pub use panels::{Figure, Panel};
 pub use plane::{AXIS_NAMES, Plane};
+pub use scale::short;
 pub use trials::draw_trials;

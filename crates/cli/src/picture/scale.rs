@@ -145,9 +145,8 @@ mod tests {
     #[test]
     fn any_range_has_a_few_rising_ticks() {
         let ends = [f64::MIN, -1.0, -5e-324, 0.0, 5e-324, 1e-300, 1.0, 1f64.next_up(), f64::MAX];
-        for (pair, log) in
-            ends.iter().flat_map(|&a| ends.map(|b| [a, b])).zip([false, true].repeat(41))
-        {
+        let pairs = ends.iter().flat_map(|&a| ends.map(|b| [a, b]));
+        for (pair, log) in pairs.flat_map(|pair| [(pair, false), (pair, true)]) {
             let Some(scale) = Scale::around(pair, log) else { continue };
             for scale in [scale, scale.padded(0.05), scale.centred()] {
                 let at: Vec<_> = scale.ticks(5).into_iter().map(|tick| tick.0).collect();
