@@ -32,6 +32,14 @@ impl Axes {
 
     /// The axes that leave the smallest residuals, given the integers at the corners of each site.
     pub(crate) fn choose(sample: impl Iterator<Item = [i64; 8]>) -> Self {
+        let costs = Self::costs(sample);
+        Self(
+            (0..=Self::ALL).rev().min_by_key(|&axes| costs[usize::from(axes)]).unwrap_or(Self::ALL),
+        )
+    }
+
+    /// Roughly the bits of the sites' residuals under each set of axes.
+    pub(crate) fn costs(sample: impl Iterator<Item = [i64; 8]>) -> [u32; 8] {
         let mut costs = [0u32; 8];
         for mut corners in sample {
             // Afterwards, entry `axes` is the residual of the site itself under those axes.
@@ -45,9 +53,7 @@ impl Axes {
                 *cost += residual.unsigned_abs().checked_ilog2().map_or(0, |log| 2 * log + 4);
             }
         }
-        Self(
-            (0..=Self::ALL).rev().min_by_key(|&axes| costs[usize::from(axes)]).unwrap_or(Self::ALL),
-        )
+        costs
     }
 }
 

@@ -3,7 +3,7 @@
 
 use super::grid::Grid;
 use super::side::{Odds, Side};
-use super::simd::{LANES, LaneSet, NO_SLOT};
+use super::simd::{LANES, LaneSet};
 
 /// Passes with fewer targets in a block have residuals in all blocks.
 pub const MIN_FLAGGED_TARGETS: usize = 8;
@@ -43,18 +43,19 @@ impl Activity {
         if side.bit(&mut self.unchanged[kind], given == last) {
             return last;
         }
-        self.history[group][0] = 0;
+        let mut live = 0;
         for lane in 0..all.count_ones() as usize {
-            let faces = grid.below.iter().map(|below| below[group][lane]);
-            let is_live = |&slot: &u32| {
-                slot != NO_SLOT
-                    && self.latest(slot as usize / LANES) >> (slot as usize % LANES) & 1 == 1
-            };
-            let near = faces.filter(is_live).count();
+            let mut near = 0;
+            for below in &grid.below {
+                let slot = below[group][lane] as usize;
+                let lanes = self.history.get(slot / LANES).map_or(0, |history| history[0]);
+                near += usize::from(lanes >> (slot % LANES) & 1);
+            }
             let own = usize::from((last >> lane & 1) + 2 * (earlier >> lane & 1));
-            let live = side.bit(&mut self.live[own][near], given >> lane & 1 == 1);
-            self.history[group][0] |= LaneSet::from(live) << lane;
+            live |=
+                LaneSet::from(side.bit(&mut self.live[own][near], given >> lane & 1 == 1)) << lane;
+            self.history[group][0] = live;
         }
-        self.latest(group)
+        live
     }
 }

@@ -1,11 +1,10 @@
 //! Codes the first cell of each block, from those of the blocks below it.
 
-use super::grid::Grid;
 use super::lattice::MAX_SPAN;
-use super::passes::Schedule;
+
 use super::side::{Lengths, Side};
 use super::simd::{LANES, NO_SLOT};
-use super::tiles::Tiles;
+use super::sweep::Field;
 
 /// Classes of the size of the neighbours' codes.
 const CLASSES: usize = 8;
@@ -13,12 +12,11 @@ const CLASSES: usize = 8;
 const MEMORY: u32 = 5;
 
 /// The point that each block's anchor stands for: its first present cell, if it has one.
-pub fn originals(grid: &Grid, schedule: &Schedule, tiles: &Tiles) -> Vec<Option<i32>> {
-    let tiles = tiles.all();
+pub fn originals(Field { grid, schedule, tiles, .. }: &Field<'_>) -> Vec<Option<i32>> {
     let original = |slot: usize| {
         let (group, lane) = (slot / LANES, slot % LANES);
         let cell = grid.present_in(group).iter().position(|lanes| lanes >> lane & 1 == 1)?;
-        Some(tiles.rows[group * tiles.stride + usize::from(schedule.rows[cell])].0[lane] as i32)
+        Some(tiles.tile(group)[usize::from(schedule.rows[cell])].0[lane] as i32)
     };
     (0..grid.blocks).map(original).collect()
 }
@@ -26,12 +24,11 @@ pub fn originals(grid: &Grid, schedule: &Schedule, tiles: &Tiles) -> Vec<Option<
 /// Writes `originals` to within `limit`, or reads them, and puts the results in the tiles.
 pub fn exchange(
     side: &mut impl Side,
-    grid: &Grid,
-    tiles: &mut Tiles,
-    (limit, ends): (i32, [f32; 2]),
+    Field { grid, tiles, lattice, .. }: &mut Field<'_>,
+    limit: i32,
     originals: &[Option<i32>],
 ) {
-    let (step, [low, high]) = (2 * limit + 1, ends.map(|end| end as i32));
+    let (step, [low, high]) = (2 * limit + 1, lattice.ends().map(|end| end as i32));
     let below = [0, 1, 2].map(|axis| grid.below[axis].as_flattened());
     let mut lengths = [Lengths::default(); CLASSES];
     let mut scores = [0; 2];

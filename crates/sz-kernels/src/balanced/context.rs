@@ -22,9 +22,11 @@ const INERTIA: f32 = 2.0;
 /// A code teaches as if it were no larger than its guess times the first of these, plus the second.
 const SURPRISE_FACTOR: f32 = 4.0;
 const SURPRISE_SIZE: f32 = 2.0;
+/// The variance of a code's size is about its mean, times its mean plus this.
 const SPREAD: f32 = 0.5;
+/// The spacing of the rows that teach grows each time this many have, up to the limit.
 const ROWS_PER_SPACING: usize = 64;
-const MAX_SPACING: usize = 13;
+const MAX_SPACING: usize = 19;
 /// The weights change once they have been tried on this many rows.
 const LESSON_ROWS: usize = 8;
 
@@ -113,7 +115,7 @@ impl Model {
             beside,
             behind,
         ];
-        // The reciprocal of about the variance of the size.
+
         let trust = coded.select(one / (guess * (guess + SPREAD)), Floats::splat(simd, 0.0));
         let sizes = [size.min(guess * SURPRISE_FACTOR + SURPRISE_SIZE) * trust, guess * trust];
         for (sums, clue) in self.evidence.iter_mut().zip(&clues) {
@@ -125,12 +127,15 @@ impl Model {
         self.taught += 1;
     }
 
-    /// Scales each weight by how far its share of the guesses fell short, if enough is known.
+    /// Whether there is enough evidence to learn from.
     #[inline(always)]
-    pub fn learn<S: Simd>(&mut self, simd: S, used: Weights, pass_ends: bool) {
-        if self.rows < LESSON_ROWS && !pass_ends {
-            return;
-        }
+    pub fn has_lesson(&self) -> bool {
+        self.rows >= LESSON_ROWS
+    }
+
+    /// Scales each weight by how far its share of the guesses fell short.
+    #[inline(always)]
+    pub fn learn<S: Simd>(&mut self, simd: S, used: Weights) {
         for ((weight, used), sums) in self.weights.iter_mut().zip(used.0).zip(&mut self.evidence) {
             let (found, guessed) = (total(sums[0].get(simd)), total(sums[1].get(simd)));
             let ratio = (found * used + INERTIA) / (guessed * used + INERTIA);

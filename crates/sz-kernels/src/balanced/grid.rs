@@ -4,6 +4,7 @@
 //! lie in earlier groups, and those of a whole group in only two or three.
 
 use super::simd::{LANES, LaneSet, NO_SLOT, Slots};
+use crate::exact_runs::ExactRuns;
 use amr_core::IndexBox;
 use std::array::from_fn;
 
@@ -66,8 +67,21 @@ impl Grid {
         LaneSet::MAX >> ((group + 1) * LANES).saturating_sub(self.blocks)
     }
 
+    /// Marks the cells of `exact` as missing.
+    pub fn remove(&mut self, exact: &ExactRuns) {
+        let (mut number, mut first, cells) = (0, 0, self.cells());
+        for index in exact.runs().iter().flat_map(|run| run.start as usize..run.end as usize) {
+            while index - first >= self.boxes[number].cells() {
+                first += self.boxes[number].cells();
+                number += 1;
+            }
+            let (slot, cell) = self.locate(&self.boxes[number], index - first);
+            self.present[slot / LANES * cells + cell] &= !(1 << (slot % LANES));
+        }
+    }
+
     /// The slot and the cell within the block of a box's value at `index`, x fastest.
-    pub fn locate(&self, placed: &Placed, index: usize) -> (usize, usize) {
+    fn locate(&self, placed: &Placed, index: usize) -> (usize, usize) {
         let [nx, ny, _] = placed.shape;
         let within = [index % nx, index / nx % ny, index / (nx * ny)];
         let at: [usize; 3] = from_fn(|a| placed.start[a] + within[a]);

@@ -8,6 +8,7 @@ mod activity;
 mod anchors;
 mod ans;
 mod context;
+mod fit;
 mod grid;
 mod kernels;
 mod lattice;
@@ -15,29 +16,30 @@ mod passes;
 mod recipe;
 mod side;
 mod simd;
-mod special;
 mod spline;
 mod survey;
 mod sweep;
 mod tables;
+#[cfg(test)]
+mod tests;
 mod tiles;
 mod traces;
 mod tune;
 
 use crate::codec::{Lossy, Tolerance};
+use crate::exact_runs::ExactRuns;
+use crate::vector::Isa;
 use amr_core::wire::{Malformed, Reader};
 use amr_core::{IndexBox, Real, View};
-use ans::{Channel, Source, Writer};
-use fearless_simd::Level;
+use ans::{Source, Writer};
 use lattice::Lattice;
-use passes::Schedule;
-use special::Specials;
-use survey::ORDERS;
+use survey::Survey;
 use sweep::{Field, Sweep};
 
 /// The `balanced` codec and its buffers.
+#[derive(Default)]
 pub struct Balanced {
-    level: Level,
+    isa: Isa,
     grid: grid::Grid,
     schedules: passes::Schedules,
     tiles: tiles::Tiles,
@@ -45,16 +47,11 @@ pub struct Balanced {
     buffers: ans::Buffers,
 }
 
-impl Default for Balanced {
-    fn default() -> Self {
-        Self::with_level(Level::new())
-    }
-}
-
 impl Balanced {
-    pub(crate) fn with_level(level: Level) -> Self {
-        let (grid, schedules, tiles, sweep, buffers) = Default::default();
-        Self { level, grid, schedules, tiles, sweep, buffers }
+    /// The codec, set to run on `isa`.
+    pub fn on(&mut self, isa: Isa) -> &mut Self {
+        self.isa = isa;
+        self
     }
 }
 
@@ -66,25 +63,32 @@ impl Lossy for Balanced {
         _: usize,
         out: &mut Vec<u8>,
     ) -> bool {
-        let Self { level, grid, schedules, tiles, sweep, buffers } = self;
+        let Self { isa: Isa(level), grid, schedules, tiles, sweep, buffers } = self;
         let regions: Vec<IndexBox> = boxes.iter().map(|view| view.region).collect();
         let Some(lattice) = Lattice::new(tolerance, T::PRECISION).filter(|_| grid.plan(&regions))
         else {
             return false;
         };
-        let order = survey::axis_order(boxes, &lattice);
-        let schedule = schedules.get(grid, ORDERS[order]);
-        tiles.prepare(grid);
-        let finite = tiles.load(*level, (grid, schedule, lattice), boxes);
-        let specials = if finite { Specials::default() } else { Specials::find(boxes) };
-        specials.remove_from(grid);
+        let survey = Survey::new(boxes, &lattice);
+        let axes = survey.axes(grid.bits);
+        let schedule = schedules.get(grid, &axes);
+        sweep.tuner.begin(survey.roughness(axes[axes.len() - 1]));
 
-        let mut writer = Writer::new(buffers);
-        if specials.exchange(writer.side(), usize::MAX, size_of::<T>()).is_err() {
-            return false;
+        let mut exact = ExactRuns::default();
+        if !(Field { level: *level, grid, schedule, lattice, tiles }).load(boxes) {
+            let values = boxes.iter().flat_map(View::rows).flatten().enumerate();
+            let special = values.filter(|(_, value)| !value.to_f64().is_finite());
+            special.for_each(|(cell, &value)| exact.push(cell, value));
+            grid.remove(&exact);
         }
-        out.push(order as u8);
-        write(sweep, Field { level: *level, grid, lattice, tiles }, schedule, writer, out);
+        passes::write_axes(&axes, out);
+        exact.write::<T>(out);
+        write(
+            sweep,
+            &mut Field { level: *level, grid, schedule, lattice, tiles },
+            Writer::new(buffers),
+            out,
+        );
         true
     }
 
@@ -95,22 +99,19 @@ impl Lossy for Balanced {
         tolerance: Tolerance,
         out: &mut [T],
     ) -> Result<(), Malformed> {
-        let Self { level, grid, schedules, tiles, sweep, buffers } = self;
+        let Self { isa: Isa(level), grid, schedules, tiles, sweep, buffers } = self;
         let lattice = Lattice::new(tolerance, T::PRECISION).filter(|_| grid.plan(boxes));
         let lattice =
             lattice.ok_or(Malformed("the codec does not serve this bound or these boxes"))?;
-        let order =
-            ORDERS.get(usize::from(input.byte()?)).ok_or(Malformed("the axis order is unknown"))?;
-        let schedule = schedules.get(grid, *order);
-        let mut source = Source::new(input, buffers)?;
-        let values = boxes.iter().map(IndexBox::cells).sum();
-        let specials = Specials::default().exchange(source.side(), values, size_of::<T>())?;
-        specials.remove_from(grid);
+        let schedule = schedules.get(grid, &passes::read_axes(input, grid)?);
+        let exact = ExactRuns::read::<T>(input, boxes.iter().map(IndexBox::cells).sum())?;
+        grid.remove(&exact);
 
         tiles.prepare(grid);
-        read(sweep, Field { level: *level, grid, lattice, tiles }, schedule, source)?;
-        tiles.store(*level, (grid, schedule, lattice), out);
-        specials.restore(out);
+        let mut field = Field { level: *level, grid, schedule, lattice, tiles };
+        read(sweep, &mut field, Source::new(input, buffers)?)?;
+        field.store(out);
+        exact.patch(out);
         Ok(())
     }
 }
@@ -118,25 +119,13 @@ impl Lossy for Balanced {
 // These two are not generic, so the kernels are compiled once, in this crate.
 
 #[inline(never)]
-fn write(
-    sweep: &mut Sweep,
-    field: Field<'_>,
-    schedule: &Schedule,
-    mut writer: Writer<'_>,
-    out: &mut Vec<u8>,
-) {
-    let level = field.level;
-    sweep.run(field, schedule, &mut writer);
-    writer.finish(level, out);
+fn write(sweep: &mut Sweep, field: &mut Field<'_>, mut writer: Writer<'_>, out: &mut Vec<u8>) {
+    sweep.run(field, &mut writer);
+    writer.finish(field.level, out);
 }
 
 #[inline(never)]
-fn read(
-    sweep: &mut Sweep,
-    field: Field<'_>,
-    schedule: &Schedule,
-    mut source: Source<'_>,
-) -> Result<(), Malformed> {
-    sweep.run(field, schedule, &mut source);
+fn read(sweep: &mut Sweep, field: &mut Field<'_>, mut source: Source<'_>) -> Result<(), Malformed> {
+    sweep.run(field, &mut source);
     source.finish()
 }

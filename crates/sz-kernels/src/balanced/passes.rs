@@ -6,17 +6,19 @@
 
 use super::grid::{Grid, places};
 use super::simd::Move;
+use amr_core::wire::{Malformed, Put, Reader};
 
 /// Known cells that a line takes from other blocks: one before it and two after it.
 pub const HALO_ROWS: usize = 3;
 /// Rows that a coded target leaves for its neighbours: its residual and its energy.
 pub const TRACE_ROWS: usize = 2;
 
+/// How many schedules are kept for later chunks.
+const KEPT_SCHEDULES: usize = 32;
+
 /// One halving of the spacing.
 #[derive(Default)]
 pub struct Pass {
-    /// The distance from a target to its nearest known cells, as a power of two.
-    pub level: u32,
     /// The axis of interpolation, then the other two.
     pub axes: [usize; 3],
     /// Targets along each of `axes`. They are coded with the first axis fastest.
@@ -66,66 +68,76 @@ impl Pass {
 }
 
 /// The passes of a block, from coarse to fine.
-#[derive(Default)]
 pub struct Schedule {
-    /// The block shape and the axis order that this is for.
-    key: ([u32; 3], [usize; 3]),
     pub passes: Vec<Pass>,
     /// The row of each cell.
     pub rows: Vec<u16>,
 }
 
-/// The schedules made so far: successive chunks keep asking for the same few.
+/// The latest schedules: successive chunks keep asking for the same few.
 #[derive(Default)]
 pub struct Schedules(Vec<Schedule>);
 
 impl Schedules {
-    /// The schedule that takes the axes of each level in `order`.
-    pub fn get(&mut self, grid: &Grid, order: [usize; 3]) -> &Schedule {
-        self.0.retain(|schedule| schedule.key.0 == grid.bits);
-        let known = self.0.iter().position(|schedule| schedule.key.1 == order);
-        let index = known.unwrap_or_else(|| {
-            self.0.push(Schedule::new(grid, order));
-            self.0.len() - 1
-        });
-        &self.0[index]
+    /// The schedule whose passes run along `axes`, which name each axis once for each of its bits.
+    pub fn get(&mut self, grid: &Grid, axes: &[usize]) -> &Schedule {
+        let fits = |schedule: &Schedule| schedule.passes.iter().map(|pass| &pass.axes[0]).eq(axes);
+        let known = self.0.iter().position(fits).map(|index| self.0.remove(index));
+        self.0.truncate(KEPT_SCHEDULES - 1);
+        self.0.insert(0, known.unwrap_or_else(|| Schedule::new(grid, axes)));
+        &self.0[0]
     }
 }
 
+/// Appends the axes of the passes, as the digits of one number, the first pass's lowest.
+pub fn write_axes(axes: &[usize], out: &mut Vec<u8>) {
+    out.put_varint(axes.iter().rev().fold(0, |number, &axis| number * 3 + axis as u64));
+}
+
+/// Takes the axes of the passes of `grid`'s blocks.
+pub fn read_axes(input: &mut Reader<'_>, grid: &Grid) -> Result<Vec<usize>, Malformed> {
+    let (mut number, mut bits, mut axes) = (input.varint()?, [0; 3], Vec::new());
+    for _ in 0..grid.cells().ilog2() {
+        axes.push((number % 3) as usize);
+        bits[(number % 3) as usize] += 1;
+        number /= 3;
+    }
+    (number == 0 && bits == grid.bits)
+        .then_some(axes)
+        .ok_or(Malformed("the passes do not fit the blocks"))
+}
+
 impl Schedule {
-    fn new(grid: &Grid, order: [usize; 3]) -> Self {
+    fn new(grid: &Grid, order: &[usize]) -> Self {
         let mut rows = vec![0; grid.cells()];
         let mut passes = Vec::new();
         let mut spacing = grid.bits;
-        for level in (0..grid.bits.into_iter().max().unwrap_or(0)).rev() {
-            for axis in order.into_iter().filter(|&axis| grid.bits[axis] > level) {
-                let axes = [axis, usize::from(axis == 0), if axis == 2 { 1 } else { 2 }];
-                let shape = axes.map(|a| 1 << (grid.bits[a] - spacing[a]));
-                let (length, known) = (shape[0], shape.iter().product());
-                let mut pass =
-                    Pass { level, axes, shape, line_places: vec![0; known], ..Pass::default() };
-                for (target, place) in places(shape).enumerate() {
-                    let mut at = [0; 3];
-                    (0..3).for_each(|i| at[axes[i]] = place[i] << spacing[axes[i]]);
-                    let before = rows[grid.cell(at)];
-                    at[axis] += 1 << level;
-                    rows[grid.cell(at)] = (known + target) as u16;
-                    pass.cells.push(grid.cell(at) as u16);
+        for &axis in order {
+            let axes = [axis, usize::from(axis == 0), if axis == 2 { 1 } else { 2 }];
+            let shape = axes.map(|a| 1 << (grid.bits[a] - spacing[a]));
+            let (length, known) = (shape[0], shape.iter().product());
+            let mut pass = Pass { axes, shape, line_places: vec![0; known], ..Pass::default() };
+            for (target, place) in places(shape).enumerate() {
+                let mut at = [0; 3];
+                (0..3).for_each(|i| at[axes[i]] = place[i] << spacing[axes[i]]);
+                let before = rows[grid.cell(at)];
+                at[axis] += 1 << (spacing[axis] - 1);
+                rows[grid.cell(at)] = (known + target) as u16;
+                pass.cells.push(grid.cell(at) as u16);
 
-                    let line = target / length * (length + HALO_ROWS);
-                    pass.line_places[usize::from(before)] = (line + 1 + place[0]) as u16;
-                    if place[0] + 1 == length {
-                        pass.halo_moves[0].push((before, line as u16));
-                    }
-                    if place[0] < HALO_ROWS - 1 {
-                        pass.halo_moves[1].push((before, (line + 1 + length + place[0]) as u16));
-                    }
+                let line = target / length * (length + HALO_ROWS);
+                pass.line_places[usize::from(before)] = (line + 1 + place[0]) as u16;
+                if place[0] + 1 == length {
+                    pass.halo_moves[0].push((before, line as u16));
                 }
-                pass.list_faces(grid.bits);
-                passes.push(pass);
-                spacing[axis] = level;
+                if place[0] < HALO_ROWS - 1 {
+                    pass.halo_moves[1].push((before, (line + 1 + length + place[0]) as u16));
+                }
             }
+            pass.list_faces(grid.bits);
+            passes.push(pass);
+            spacing[axis] -= 1;
         }
-        Self { key: (grid.bits, order), passes, rows }
+        Self { passes, rows }
     }
 }

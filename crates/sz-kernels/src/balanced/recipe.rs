@@ -1,16 +1,19 @@
 //! The stored settings of a pass, and the arithmetic that follows from them.
 
+use super::lattice::Lattice;
 use super::side::{Lengths, Side};
 use super::simd::{Floats, round};
 use super::spline::Terms;
 use fearless_simd::prelude::*;
 
+/// The weights of the spline: those of bend and slope.
+pub const SPLINE_WEIGHTS: usize = 2;
 /// Neighbours in the same pass whose residuals predict a target's.
 pub const TAPS: usize = 4;
 /// A pass uses a share of the slack, counted in these parts.
 pub const WHOLE_SHARE: i32 = 16;
 /// What the stored weights are divided by: bend, slope, then the taps.
-pub const DIVISORS: [f32; 2 + TAPS] = [256.0, 16.0, 32.0, 32.0, 32.0, 32.0];
+pub const DIVISORS: [f32; SPLINE_WEIGHTS + TAPS] = [256.0, 16.0, 32.0, 32.0, 32.0, 32.0];
 /// The stored lift counts these parts of the slack.
 pub const LIFT_DIVISOR: f32 = 256.0;
 /// The largest size of a stored number.
@@ -19,10 +22,11 @@ pub const MAX_SETTING: i32 = 127;
 /// The settings of a pass. Each is stored as its change from the pass before.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Recipe {
+    /// How much of the slack the errors may take.
     pub share: i32,
     /// What is added to every interpolated value, to keep the sum of the field.
     pub lift: i32,
-    pub weights: [i32; 2 + TAPS],
+    pub weights: [i32; SPLINE_WEIGHTS + TAPS],
 }
 
 impl Recipe {
@@ -45,8 +49,9 @@ impl Recipe {
         slack * self.share / WHOLE_SHARE
     }
 
-    pub fn rule(&self, slack: i32, ends: [f32; 2]) -> Rule {
-        let [bend, slope, taps @ ..]: [f32; 2 + TAPS] =
+    pub fn rule(&self, lattice: &Lattice) -> Rule {
+        let (slack, ends) = (lattice.slack, lattice.ends());
+        let [bend, slope, taps @ ..]: [f32; SPLINE_WEIGHTS + TAPS] =
             std::array::from_fn(|i| self.weights[i] as f32 / DIVISORS[i]);
         let limit = self.limit(slack) as f32;
         let step = 2.0 * limit + 1.0;

@@ -1,10 +1,9 @@
 //! Interpolates the targets of a pass from the known cells on their lines, any of which may be
 //! missing.
 
-use super::grid::Grid;
 use super::passes::{HALO_ROWS, Pass};
 use super::simd::{Floats, LaneSet, Mask, Row, fetch, mask, or_else};
-use super::tiles::Tiles;
+use super::sweep::Field;
 use crate::vector::room;
 use fearless_simd::prelude::*;
 
@@ -37,11 +36,11 @@ impl<'a> Lines<'a> {
     #[inline(always)]
     pub fn collect<S: Simd>(
         simd: S,
-        (grid, tiles): (&'a Grid, &Tiles),
+        field: &Field<'a>,
         (pass, group): (&'a Pass, usize),
         buffer: &'a mut Vec<Row>,
     ) -> Self {
-        let [length, lines, planes] = pass.shape;
+        let (grid, tiles, [length, lines, planes]) = (field.grid, &*field.tiles, pass.shape);
         let rows = room(buffer, (length + HALO_ROWS) * lines * planes);
         let tile = tiles.tile(group);
         for (row, &place) in tile.iter().zip(&pass.line_places) {
@@ -56,7 +55,8 @@ impl<'a> Lines<'a> {
         for (links, moves) in [&grid.below, &grid.above].into_iter().zip(&pass.halo_moves) {
             fetch(simd, &links[pass.axes[0]][group], tiles.all(), moves, rows);
         }
-        Self { pass, rows, anchors: tile[tile.len() - 1], present: grid.present_in(group) }
+
+        Self { pass, rows, anchors: tile[grid.cells()], present: grid.present_in(group) }
     }
 
     /// The terms of a target.

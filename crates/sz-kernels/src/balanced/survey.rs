@@ -1,43 +1,68 @@
-//! A first look at a sample of the values, which settles the order of the axes.
+//! A first look at a sample of the values, which settles the order and the bounds of the passes.
 
 use super::lattice::Lattice;
+use crate::lorenzo::{self, Site};
 use amr_core::{Real, View};
 
-/// The orders that a chunk can name.
-pub const ORDERS: [[usize; 3]; 6] =
-    [[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]];
-/// The sample has one cell for this many values, within the limits below.
-const VALUES_PER_SAMPLE: usize = 1024;
-const SAMPLES: [usize; 2] = [64, 512];
+/// How much a second difference is taken to grow when the spacing doubles.
+const GROWTH: f32 = 4.0;
 
-/// The number of the order that takes the roughest axis first, so that the last pass of each level,
-/// which has the most targets, is the easiest.
-pub fn axis_order<T: Real>(boxes: &[View<'_, T>], lattice: &Lattice) -> usize {
-    let values: usize = boxes.iter().map(|view| view.region.cells()).sum();
-    let spacing = values.div_ceil((values / VALUES_PER_SAMPLE).clamp(SAMPLES[0], SAMPLES[1]));
-    let floor = (2 * lattice.slack + 1) as f32;
-    let (mut roughness, mut next, mut random) = ([0u64; 3], spacing / 2, 0u32);
-    for view in boxes {
-        let (shape, strides) = (view.region.shape(), [1, view.row_stride, view.plane_stride]);
-        while next < view.region.cells() {
-            next += spacing;
-            let mut at = 0;
-            for (side, stride) in shape.into_iter().zip(strides).filter(|&(side, _)| side > 2) {
-                random = random.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
-                at +=
-                    (1 + ((u64::from(random) * (side as u64 - 2)) >> u32::BITS) as usize) * stride;
+/// The sizes of the second differences along each axis, in steps, at some cells.
+pub struct Survey(Vec<[f32; 3]>);
+
+impl Survey {
+    pub fn new<T: Real>(boxes: &[View<'_, T>], lattice: &Lattice) -> Self {
+        let per_step = 1.0 / (2 * lattice.slack + 1) as f32;
+        let bends = |Site { index, at }| {
+            let view = &boxes[index];
+            let (shape, mut strides) =
+                (view.region.shape(), [1, view.row_stride, view.plane_stride]);
+            let mut centre = 0;
+            for axis in 0..3 {
+                // A cell on a face moves inwards, and an axis too short for that shows no bend.
+                let margin = usize::from(shape[axis] > 2);
+                centre += at[axis].clamp(margin, shape[axis] - 1 - margin) * strides[axis];
+                strides[axis] *= margin;
             }
             let point = |at: usize| lattice.point(view.values[at].to_f64());
-            for axis in (0..3).filter(|&axis| shape[axis] > 2) {
-                let bend = point(at - strides[axis]) + point(at + strides[axis]) - 2.0 * point(at);
-                if bend.is_finite() {
-                    // The bits of a float stand in for its logarithm.
-                    roughness[axis] += u64::from((bend.abs() + floor).to_bits() - floor.to_bits());
-                }
-            }
-        }
-        next -= view.region.cells();
+            strides.map(|stride| {
+                let bend = point(centre - stride) + point(centre + stride) - 2.0 * point(centre);
+                if bend.is_finite() { bend.abs() * per_step } else { 0.0 }
+            })
+        };
+        Self(lorenzo::sample(boxes.iter().map(|view| view.region)).into_iter().map(bends).collect())
     }
-    let falls = |order: &[usize; 3]| order.is_sorted_by(|&a, &b| roughness[a] >= roughness[b]);
-    ORDERS.iter().position(falls).unwrap_or(0)
+
+    /// Roughly the bits of a code along `axis`, where second differences are `scale` times larger.
+    fn cost(&self, axis: usize, scale: f32) -> f32 {
+        // The bits of a float stand in for its logarithm.
+        let log =
+            |bends: &[f32; 3]| u64::from((bends[axis] * scale + 1.0).to_bits() - 1f32.to_bits());
+        let octave = 1 << (f32::MANTISSA_DIGITS - 1);
+        self.0.iter().map(log).sum::<u64>() as f32 / (self.0.len() * octave) as f32
+    }
+
+    /// The axis of each pass, for blocks with sides of 2 to the powers `bits`. A pass has as many
+    /// targets as all before it, so each place from the last on goes to the easiest that is left.
+    pub fn axes(&self, mut bits: [u32; 3]) -> Vec<usize> {
+        let mut scales = [1.0; 3];
+        let mut costs = [0, 1, 2].map(|axis| (self.cost(axis, 1.0), 0));
+        let mut axes = Vec::new();
+        while let Some(axis) = (0..3)
+            .filter(|&axis| bits[axis] > 0)
+            .reduce(|a, b| if costs[a] < costs[b] { a } else { b })
+        {
+            axes.insert(0, axis);
+            bits[axis] -= 1;
+            scales[axis] *= GROWTH;
+            // Among equal costs, the axes take turns.
+            costs[axis] = (self.cost(axis, scales[axis]), axes.len());
+        }
+        axes
+    }
+
+    /// Roughly the bits of a code in the last pass, which is along `axis`.
+    pub fn roughness(&self, axis: usize) -> f32 {
+        self.cost(axis, 1.0)
+    }
 }

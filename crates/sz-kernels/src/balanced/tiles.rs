@@ -6,17 +6,18 @@
 
 use super::grid::{Grid, Placed};
 use super::lattice::Lattice;
-use super::passes::Schedule;
 use super::simd::{Groups, LANES, Row, on_simd, transpose};
+use super::sweep::Field;
 use crate::vector::{AHEAD, prefetch};
 use amr_core::{Real, View};
-use fearless_simd::{Level, f32x8, prelude::*};
+use fearless_simd::{f32x8, prelude::*};
 use std::array::from_fn;
 
 /// The run of cells that is converted without a loop: the side of a cubic block.
 const RUN: usize = 8;
 
-/// The tiles of a chunk. The row after a tile's cells holds the anchors.
+/// The tiles of a chunk. A spare row follows each staged block, so that the blocks of a group do not
+/// share cache sets. In a tile, the first of the spare rows holds the anchors.
 #[derive(Default)]
 pub struct Tiles {
     rows: Vec<Row>,
@@ -36,7 +37,7 @@ struct Patch {
 impl Tiles {
     /// Makes room for the blocks of `grid`. What the tiles hold is left over from earlier chunks.
     pub fn prepare(&mut self, grid: &Grid) {
-        self.stride = grid.cells() + 1;
+        self.stride = grid.cells() + LANES;
         let rows = (grid.groups() + 1) * self.stride;
         self.rows.resize(rows.max(self.rows.len()), Row::ZERO);
     }
@@ -55,42 +56,40 @@ impl Tiles {
     pub fn tile_mut(&mut self, group: usize) -> &mut [Row] {
         &mut self.rows[group * self.stride..][..self.stride]
     }
+}
 
+impl Field<'_> {
     /// Fills the tiles from the boxes. Returns whether all values are finite.
-    pub fn load<T: Real>(
-        &mut self,
-        level: Level,
-        (grid, schedule, lattice): (&Grid, &Schedule, Lattice),
-        boxes: &[View<'_, T>],
-    ) -> bool {
-        let staging = bytemuck::cast_slice_mut(&mut self.rows[self.stride..]);
+    pub fn load<T: Real>(&mut self, boxes: &[View<'_, T>]) -> bool {
+        self.tiles.prepare(self.grid);
+        let Self { level, grid, lattice, .. } = *self;
+        let staging = bytemuck::cast_slice_mut(&mut self.tiles.rows[self.tiles.stride..]);
         let finite = on_simd!(level, simd => stage(simd, grid, lattice, boxes, staging));
-        self.turn(level, grid, schedule, true);
+        self.turn(true);
         finite
     }
 
     /// Writes the boxes' values one after another.
-    pub fn store<T: Real>(
-        &mut self,
-        level: Level,
-        (grid, schedule, lattice): (&Grid, &Schedule, Lattice),
-        out: &mut [T],
-    ) {
-        self.turn(level, grid, schedule, false);
-        let staging = bytemuck::cast_slice(&self.rows[self.stride..]);
+    pub fn store<T: Real>(&mut self, out: &mut [T]) {
+        self.turn(false);
+        let Self { level, grid, lattice, .. } = *self;
+        let staging = bytemuck::cast_slice(&self.tiles.rows[self.tiles.stride..]);
         on_simd!(level, simd => unstage(simd, grid, lattice, staging, out));
     }
 
     /// Transposes every group from its staging form into its tile, or back.
-    fn turn(&mut self, level: Level, grid: &Grid, schedule: &Schedule, inwards: bool) {
-        let (groups, squares) = (grid.groups(), schedule.rows.as_chunks::<LANES>().0);
+    fn turn(&mut self, inwards: bool) {
+        let (groups, Tiles { rows, stride }) = (self.grid.groups(), &mut *self.tiles);
+        let squares = self.schedule.rows.as_chunks::<LANES>().0;
+        let firsts: [u16; LANES] = from_fn(|lane| (lane * (squares.len() + 1)) as u16);
         for count in 0..groups {
             let group = if inwards { count } else { groups - 1 - count };
-            let (tile, staged) = self.rows[group * self.stride..].split_at_mut(self.stride);
-            on_simd!(level, simd => for (square, cells) in squares.iter().enumerate() {
-                let blocks = from_fn(|lane| (lane * squares.len() + square) as u16);
-                let sides = [(&mut *staged, &blocks), (&mut *tile, cells)];
-                let [from, to] = if inwards { sides } else { let [a, b] = sides; [b, a] };
+            let (tile, staged) = rows[group * *stride..].split_at_mut(*stride);
+            on_simd!(self.level, simd => for (square, cells) in squares.iter().enumerate() {
+                let (mut from, mut to) = ((&mut staged[square..], &firsts), (&mut *tile, cells));
+                if !inwards {
+                    std::mem::swap(&mut from, &mut to);
+                }
                 transpose(simd, (from.0, from.1), to);
             });
         }
@@ -205,9 +204,7 @@ fn for_patches(grid: &Grid, placed: &Placed, mut visit: impl FnMut(Patch)) {
             let mut x = 0;
             for (block_x, &slot) in slots[..nx].iter().enumerate() {
                 let span = placed.span(0, block_x, side[0]);
-                // Each earlier group has a row for its anchors as well.
-                let block = slot as usize * cells + slot as usize / LANES * LANES;
-                let staged = block + first + span.start;
+                let staged = slot as usize * (cells + LANES) + first + span.start;
                 visit(Patch { at: [x, y, z], width: span.len(), lines: lines.len(), staged });
                 x += span.len();
             }

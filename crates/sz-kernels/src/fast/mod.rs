@@ -13,6 +13,7 @@ pub use body::{Body, WIDE};
 pub use lattice::{Lattice, REACH, Rounded};
 
 use crate::exact_runs::ExactRuns;
+use crate::lorenzo::Axes;
 use crate::sparse::{Sparse, SparseParts};
 use crate::vector::Isa;
 use crate::{lorenzo, scan};
@@ -29,6 +30,17 @@ pub struct Fast {
 }
 
 impl Fast {
+    /// Roughly the bytes that `encode` would append, judged from a sample.
+    pub fn estimate<T: Real>(views: &[View<'_, T>], bound: f64) -> usize {
+        /// A sample with no residual shows only that there are few.
+        const UNSEEN_BITS: u32 = 4;
+        let sample = lorenzo::gather(views, T::from_f64(f64::NAN));
+        let lattice = Lattice::choose(bound, &sample);
+        let steps = |corners: &[T; 8]| corners.map(|value| lattice.round(value).steps.into());
+        let bits = Axes::costs(sample.iter().map(steps))[usize::from(lattice.axes.0)] + UNSEEN_BITS;
+        bits as usize * scan::cells(views) / (8 * sample.len())
+    }
+
     /// Appends the coded values to `out`, cancelling the summed error of the cells that `uncovered`
     /// returns. Returns their range, or nothing, and appends nothing, unless two finite values differ.
     pub fn encode<'a, T: Real>(

@@ -59,9 +59,22 @@ impl Codecs {
                 Preset::SzInterp => {
                     (Codec::SzInterp, self.sz_interp.encode(views, tolerance, unit, out))
                 }
-                _ => (Codec::Balanced, self.balanced.encode(views, tolerance, unit, out)),
+                _ => (
+                    Codec::Balanced,
+                    self.balanced.on(self.isa).encode(views, tolerance, unit, out),
+                ),
             };
             if done {
+                // Steps, and fields that do not vary along an axis, suit Lorenzo prediction better.
+                let size = out.len() - start;
+                if codec == Codec::Balanced && Fast::estimate(views, bound) < size {
+                    self.fast.encode(self.isa, views, bound, uncovered, out)?;
+                    if out.len() - start - size < size {
+                        out.drain(start..start + size);
+                        return Some((Codec::Fast, range));
+                    }
+                    out.truncate(start + size);
+                }
                 return Some((codec, range));
             }
             out.truncate(start);
@@ -89,7 +102,7 @@ impl Codecs {
             Codec::Fast => self.fast.decode(self.isa, input, boxes, out),
             Codec::SzLr => decode_lossy(&mut self.sz_lr, input, boxes, out),
             Codec::SzInterp => decode_lossy(&mut self.sz_interp, input, boxes, out),
-            Codec::Balanced => decode_lossy(&mut self.balanced, input, boxes, out),
+            Codec::Balanced => decode_lossy(self.balanced.on(self.isa), input, boxes, out),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The promises of the chunk stream, each checked for every preset, bound and precision.
 
+mod balanced;
 mod bound;
 mod covered;
 mod damage;

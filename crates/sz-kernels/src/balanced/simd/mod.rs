@@ -1,7 +1,7 @@
 //! Rows of sixteen lanes, the dispatcher, and the operations that portable vectors lack. Each of
 //! those has a plain form, which defines it, and faster forms for x86.
 
-mod plain;
+pub mod plain;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
