@@ -1,10 +1,11 @@
 //! From a plotfile to an archive.
 
-use crate::archive::{ArchiveWriter, Index, Origin, blob};
+use crate::archive::{Draft, Index, Origin, Part, blob};
 use crate::info::{FieldInfo, ratio};
-use crate::pipeline::{Encoding, Plan, Tally};
-use crate::staging::Staging;
+use crate::pipeline::{Encoding, Job, Plan, Tally};
+use crate::ranks::Sink;
 use crate::{Archive, Bound, CompressOptions, Engine, Error, ErrorKind, Plotfile, Result};
+use crate::{MpiReport, Ranks};
 use plotfile::SideBytes;
 use std::path::Path;
 
@@ -32,6 +33,9 @@ pub struct CompressReport {
     pub fields: Vec<FieldInfo>,
     /// What the user should know before deleting the input.
     pub warnings: Vec<String>,
+    /// How the ranks wrote, under MPI.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mpi: Option<MpiReport>,
 }
 
 impl CompressReport {
@@ -49,6 +53,7 @@ impl CompressReport {
             verified: false,
             warnings: fields.iter().zip(tallies).filter_map(drowned).collect(),
             fields,
+            mpi: None,
         }
     }
 }
@@ -75,56 +80,81 @@ impl Engine {
         output: impl AsRef<Path>,
         options: &CompressOptions,
     ) -> Result<CompressReport> {
+        self.compress_on(&Ranks::alone(), input, output, options)
+    }
+
+    /// Collective: like [`compress`](Self::compress), with the work shared among `ranks`. The
+    /// archive restores to the same values. Rank 0's `output` counts, and rank 0 verifies.
+    pub fn compress_on(
+        &mut self,
+        ranks: &Ranks,
+        input: impl AsRef<Path>,
+        output: impl AsRef<Path>,
+        options: &CompressOptions,
+    ) -> Result<CompressReport> {
         let (engine, input, output) = (&*self, input.as_ref(), output.as_ref());
-        engine.install(|| {
-            let input = Plotfile::open(input)?;
-            let encoding = Encoding::new(engine, &input, Plan::of(input.hierarchy()), options)?;
-            let staging = Staging::new(output, Some(input.path()), options.force)?;
-            let outcome = engine.write_archive(&input, encoding, staging.path());
-            let outcome =
-                outcome.and_then(|report| engine.approve(&input, staging.path(), options, report));
-            staging.finish(outcome)
+        let input = ranks.each(engine, || Plotfile::open(input))?;
+        let hierarchy = input.hierarchy();
+        ranks.check_alike(hierarchy, (options, engine.preset(options.preset).ok()))?;
+        let mut encoding =
+            ranks.each(engine, || Encoding::new(engine, &input, Plan::of(hierarchy), options))?;
+        ranks.staged((output, options.force), Some(input.path()), |path| {
+            let jobs =
+                ranks.share_jobs((hierarchy, &encoding.plan), &encoding.plan.all_jobs(hierarchy));
+            let report = engine.write_archive(ranks, (&mut encoding, &jobs), Some(&input), path)?;
+            ranks.first(engine, || engine.approve(&input, path, options))?;
+            Ok(CompressReport { verified: options.verify, ..report })
         })
     }
 
-    fn write_archive(
+    /// Collective: writes the archive at `path`. This rank encodes `jobs`, and takes its share of
+    /// the side bytes if the values come from a plotfile.
+    pub(crate) fn write_archive(
         &self,
-        input: &Plotfile,
-        mut encoding: Encoding<'_>,
+        ranks: &Ranks,
+        (encoding, jobs): (&mut Encoding<'_>, &[Job]),
+        input: Option<&Plotfile>,
         path: &Path,
     ) -> Result<CompressReport> {
-        let jobs = encoding.plan.all_jobs(input.hierarchy());
-        encoding.find_ranges(&jobs)?;
-        let (writer, tallies) = loop {
-            let writer = ArchiveWriter::create(path, input.hierarchy(), &encoding.plan)?;
-            let tallies = encoding.encode(&jobs, |job, bytes| writer.put_chunk(job, &bytes))?;
+        ranks.each(self, || encoding.find_ranges(jobs))?;
+        ranks.unite(&mut encoding.ranges);
+        let (mut draft, tallies) = loop {
+            let mut draft = Draft::create(self, ranks, path, encoding)?;
+            let mut tallies =
+                draft.fill(|sink| encoding.encode(jobs, |job, b| sink(Part::Chunk(job), b)))?;
+            ranks.add_up(&mut tallies);
             if !encoding.correct_ranges(&tallies) {
-                break (writer, tallies);
+                break (draft, tallies);
             }
-            input.check_unchanged()?;
-            drop(writer);
-            std::fs::remove_file(path).map_err(Error::io(path))?;
+            drop(draft);
+            ranks.first(self, || {
+                input.map_or(Ok(()), Plotfile::check_unchanged)?;
+                std::fs::remove_file(path).map_err(Error::io(path))
+            })?;
         };
-        let (index, origin) = (encoding.index(&tallies), input.origin(encoding.is_lossless())?);
-        let blocks: Vec<_> = (0..origin.side().blocks()).collect();
-        let stored_side_bytes =
-            self.pack_side(input, &origin, &blocks, |b, packed| writer.put_side(b, &packed))?;
-        writer.finish(&index, &origin)?;
-        let archive_bytes = path.metadata().map_err(Error::io(path))?.len();
-        let (input_bytes, side_bytes) = (input.total_bytes(), origin.side().bytes());
+        let (index, mut origin, mut stored) = (encoding.index(&tallies), Origin::Memory, [0]);
+        if let Some(input) = input {
+            origin = ranks.each(self, || input.origin(encoding.is_lossless()))?;
+            let blocks = ranks.share_blocks(origin.side());
+            stored = [draft.fill(|sink| self.pack_side(input, origin.side(), &blocks, sink))?];
+            ranks.sum(&mut stored);
+        }
+        let (archive_bytes, mpi) = draft.finish(&index, &origin)?;
         let report = CompressReport::new(&index, &tallies, archive_bytes);
-        Ok(CompressReport { input_bytes, side_bytes, stored_side_bytes, ..report })
+        let input_bytes = input.map_or(report.raw_bytes, Plotfile::total_bytes);
+        let (side_bytes, [stored_side_bytes]) = (origin.side().bytes(), stored);
+        Ok(CompressReport { input_bytes, side_bytes, stored_side_bytes, mpi, ..report })
     }
 
     /// Packs some blocks of side bytes for `sink`, and returns the size that they come to.
-    pub(crate) fn pack_side(
+    fn pack_side(
         &self,
         input: &Plotfile,
-        origin: &Origin,
+        side: &SideBytes,
         blocks: &[usize],
-        mut sink: impl FnMut(usize, Vec<u8>) -> Result<()> + Send,
+        sink: Sink<'_, Part>,
     ) -> Result<u64> {
-        let (side, mut stored): (&SideBytes, _) = (origin.side(), 0);
+        let mut stored = 0;
         self.progress.start(blocks.iter().map(|&block| side.block_bytes(block) as u64).sum());
         self.run(
             blocks.len(),
@@ -136,20 +166,14 @@ impl Engine {
             },
             |n, packed| {
                 stored += packed.len() as u64;
-                sink(blocks[n], packed)
+                sink(Part::Side(blocks[n]), packed)
             },
         )?;
         Ok(stored)
     }
 
     /// The last checks on the archive at `path` before it gets its name.
-    pub(crate) fn approve(
-        &self,
-        input: &Plotfile,
-        path: &Path,
-        options: &CompressOptions,
-        report: CompressReport,
-    ) -> Result<CompressReport> {
+    fn approve(&self, input: &Plotfile, path: &Path, options: &CompressOptions) -> Result<()> {
         if options.verify {
             evict(path).map_err(Error::io(path))?;
             if let Some(fault) = self.compare(Some(input), &Archive::open(path)?)?.first_fault() {
@@ -158,8 +182,7 @@ impl Engine {
             }
         }
         input.check_unchanged()?;
-        self.progress.check()?;
-        Ok(CompressReport { verified: options.verify, ..report })
+        self.progress.check()
     }
 }
 

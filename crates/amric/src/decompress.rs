@@ -2,8 +2,7 @@
 
 use crate::destination::Destination;
 use crate::pipeline::{Job, Restored};
-use crate::staging::Staging;
-use crate::{Archive, Engine, ErrorKind, Format, RestoreOptions, Result};
+use crate::{Archive, Engine, ErrorKind, Format, MpiReport, Ranks, RestoreOptions, Result};
 use amr_core::{Level, Range, Real, View, with_real};
 use plotfile::{Extremes, Run, Storage, extremes};
 use std::path::Path;
@@ -22,13 +21,16 @@ pub struct RestoreReport {
     pub raw_bytes: u64,
     /// What the user should know about the result.
     pub warnings: Vec<String>,
+    /// How the ranks wrote, if they wrote one HDF5 file under MPI.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mpi: Option<MpiReport>,
 }
 
 impl RestoreReport {
-    pub(crate) fn new(destination: Destination) -> Self {
+    fn new(destination: Destination, mpi: Option<MpiReport>) -> Self {
         let (format, Destination { hierarchy, warnings, .. }) = (destination.format(), destination);
         let (levels, raw_bytes) = (hierarchy.levels.len(), hierarchy.raw_bytes());
-        Self { format, levels, fields: hierarchy.fields, raw_bytes, warnings }
+        Self { format, levels, fields: hierarchy.fields, raw_bytes, warnings, mpi }
     }
 }
 
@@ -42,32 +44,91 @@ impl Engine {
         output: impl AsRef<Path>,
         options: &RestoreOptions,
     ) -> Result<RestoreReport> {
-        let (engine, output) = (&*self, output.as_ref());
-        engine.install(|| {
-            let mut destination = Destination::new(archive, options)?;
-            let staging = Staging::new(output, Some(archive.path()), options.force)?;
-            let outcome = engine.restore(archive, &mut destination, staging.path());
-            staging.finish(outcome).map(|()| RestoreReport::new(destination))
-        })
+        self.decompress_on(&Ranks::alone(), archive, output, options)
     }
 
-    fn restore(&self, archive: &Archive, to: &mut Destination, path: &Path) -> Result<()> {
-        let (storage, mut extremes) = (to.create(path)?, to.extremes());
-        let jobs = archive.contents.index.plan.jobs(to.hierarchy.levels.len(), &to.fields);
+    /// Collective: like [`decompress`](Self::decompress), with the work shared among `ranks`, which
+    /// have each opened the archive. Rank 0's `output` counts.
+    pub fn decompress_on(
+        &mut self,
+        ranks: &Ranks,
+        archive: &Archive,
+        output: impl AsRef<Path>,
+        options: &RestoreOptions,
+    ) -> Result<RestoreReport> {
+        let engine = &*self;
+        ranks.check_alike(archive.hierarchy(), (options, &archive.contents.index.fields))?;
+        let mut to = ranks.each(engine, || Destination::new(archive, options))?;
+        let restore = |path: &Path| engine.restore(ranks, archive, &mut to, path);
+        let mpi = ranks.staged((output.as_ref(), options.force), Some(archive.path()), restore)?;
+        Ok(RestoreReport::new(to, mpi))
+    }
+
+    fn restore(
+        &self,
+        ranks: &Ranks,
+        archive: &Archive,
+        to: &mut Destination,
+        path: &Path,
+    ) -> Result<Option<MpiReport>> {
+        let starts = ranks.broadcast(ranks.first(self, || to.create(path))?.unwrap_or_default());
+        let (storage, mut extremes) = (to.storage(path, &starts), to.extremes());
+        let mpi = self.write_values(ranks, archive, (to, &mut extremes), &storage)?;
+        let tables = extremes.iter_mut().flat_map(Extremes::levels_mut);
+        tables.for_each(|table| ranks.unite(table));
+        match self.restore_side(ranks, archive, to, &storage) {
+            Err(error) if error.kind() == ErrorKind::Damaged && !to.needs_side() => {
+                ranks.first(self, || to.remove_side(&storage))?;
+                to.give_up_side(&error);
+            }
+            other => other?,
+        }
+        ranks.first(self, || to.finish(path, extremes.as_ref()).and(self.progress.check()))?;
+        Ok(mpi)
+    }
+
+    /// Collective: writes this rank's share of the values.
+    fn write_values(
+        &self,
+        ranks: &Ranks,
+        archive: &Archive,
+        (to, table): (&Destination, &mut Option<Extremes>),
+        storage: &Storage,
+    ) -> Result<Option<MpiReport>> {
+        let (hierarchy, plan) = (&to.hierarchy, &archive.contents.index.plan);
+        let jobs = plan.jobs(hierarchy.levels.len(), &to.fields);
+        #[cfg(feature = "mpi")]
+        if to.format() == Format::Hdf5
+            && let Some(mut rounds) = ranks.open(&storage.files.0[0])?
+        {
+            for jobs in jobs.chunk_by(|a, b| a.level == b.level) {
+                let own = ranks.share_jobs((hierarchy, plan), jobs);
+                rounds.write_aggregated(self, |sink| {
+                    self.restore_values(archive, (to, table), &own, |job, field, restored| {
+                        let (pieces, bytes) = (restored.pieces, restored.values.bytes_mut());
+                        storage.reorder(hierarchy, job.level, pieces, bytes);
+                        sink(storage.runs(hierarchy, job.level, field, pieces), bytes.to_vec())
+                    })
+                })?;
+            }
+            return rounds.close().map(Some);
+        }
+        let own = ranks.share_jobs((hierarchy, plan), &jobs);
         let write = |job: Job, field, restored: Restored<'_>| {
             let bytes = restored.values.bytes_mut();
-            Ok(storage.write(&to.hierarchy, (job.level, field), restored.pieces, bytes)?)
+            Ok(storage.write(hierarchy, (job.level, field), restored.pieces, bytes)?)
         };
-        self.restore_values(archive, (to, &mut extremes), &jobs, write)?;
-        let blocks: Vec<_> = (0..to.side.blocks()).collect();
-        self.restore_side(archive, to, &storage, &blocks)?;
-        to.finish(path, extremes.as_ref())?;
-        self.progress.check()
+        ranks.each(self, || self.restore_values(archive, (to, table), &own, write))?;
+        let files = |&job: &Job| {
+            let places = &storage.levels[job.level].boxes;
+            plan.pieces(job).iter().map(|piece| places[piece.box_index].file)
+        };
+        ranks.sync(&storage.files, own.iter().flat_map(files)).map(|()| None)
     }
 
     /// Decodes `jobs`, notes their extremes if there is a table, and has `write` store them. It is
     /// told the field's number in the destination.
-    pub(crate) fn restore_values(
+    fn restore_values(
         &self,
         archive: &Archive,
         (to, table): (&Destination, &mut Option<Extremes>),
@@ -99,20 +160,22 @@ impl Engine {
         )
     }
 
-    /// Writes what the destination takes of some blocks of side bytes.
-    pub(crate) fn restore_side(
+    /// Collective: writes what the destination takes of this rank's share of the side bytes.
+    fn restore_side(
         &self,
+        ranks: &Ranks,
         archive: &Archive,
-        to: &mut Destination,
+        to: &Destination,
         storage: &Storage,
-        blocks: &[usize],
     ) -> Result<()> {
+        let blocks = ranks.share_blocks(&to.side);
         let renumber = |mut run: Run| {
             run.extent.file = (*to.side_files.get(run.extent.file)?)?;
             Some(run)
         };
+        let runs_of = |&block: &usize| to.side.runs(block).into_iter().filter_map(renumber);
         let copy = |block: usize| {
-            let runs: Vec<_> = to.side.runs(block).into_iter().filter_map(renumber).collect();
+            let runs: Vec<_> = runs_of(&block).collect();
             if !runs.is_empty() {
                 storage.files.write(&runs, &archive.file.side_block(&to.side, block)?)?;
             }
@@ -120,12 +183,8 @@ impl Engine {
             Ok(())
         };
         self.progress.start(blocks.iter().map(|&block| to.side.block_bytes(block) as u64).sum());
-        match self.run(blocks.len(), |_, n| copy(blocks[n]), |_, ()| Ok(())) {
-            Err(error) if error.kind() == ErrorKind::Damaged && !to.needs_side() => {
-                to.give_up_side(storage, &error)
-            }
-            other => other,
-        }
+        ranks.each(self, || self.run(blocks.len(), |_, n| copy(blocks[n]), |_, ()| Ok(())))?;
+        ranks.sync(&storage.files, blocks.iter().flat_map(runs_of).map(|run| run.extent.file))
     }
 }
 

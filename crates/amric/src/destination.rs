@@ -68,15 +68,17 @@ impl Destination {
         !self.side_files.contains(&None)
     }
 
+    /// Removes the side files.
+    pub fn remove_side(&self, storage: &Storage) -> Result<()> {
+        let mut paths = self.side_files.iter().flatten().map(|&file| &storage.files.0[file]);
+        paths.try_for_each(|path| std::fs::remove_file(path).map_err(Error::io(path)))
+    }
+
     /// Goes on without the side files, which `error` says cannot be read.
-    pub fn give_up_side(&mut self, storage: &Storage, error: &Error) -> Result<()> {
-        for file in self.side_files.drain(..).flatten() {
-            let path = &storage.files.0[file];
-            std::fs::remove_file(path).map_err(Error::io(path))?;
-        }
+    pub fn give_up_side(&mut self, error: &Error) {
+        self.side_files.clear();
         self.form = Form::Folder(Recipe::standard(&self.hierarchy));
         self.warnings.push(without_side(error));
-        Ok(())
     }
 
     /// An empty table, if [`finish`](Self::finish) needs the extremes of the values.
@@ -85,21 +87,28 @@ impl Destination {
         needed.then(|| Extremes::new(&self.hierarchy))
     }
 
-    /// Makes the files at `path`, and says where values belong in them.
-    pub fn create(&self, path: &Path) -> Result<Storage> {
-        let levels = match &self.form {
+    /// Makes the files at `path`. For a new HDF5 file, it returns where each level's values start.
+    pub fn create(&self, path: &Path) -> Result<Vec<u64>> {
+        match &self.form {
             Form::Folder(recipe) => {
                 std::fs::create_dir(path).map_err(Error::io(path))?;
                 Writer::new(path, &self.hierarchy, recipe).create()?;
-                return Ok(recipe.storage(path));
             }
-            Form::SameFile(levels) => {
-                std::fs::File::create_new(path).map_err(Error::io(path))?;
-                levels.clone()
-            }
-            Form::NewFile => chombo::create_plain(path, &self.hierarchy)?,
+            Form::SameFile(_) => drop(std::fs::File::create_new(path).map_err(Error::io(path))?),
+            Form::NewFile => return chombo::create_plain(path, &self.hierarchy),
+        }
+        Ok(Vec::new())
+    }
+
+    /// Where values belong in the files that [`create`](Self::create) made, given what it returned.
+    pub fn storage(&self, path: &Path, starts: &[u64]) -> Storage {
+        let map = |(level, &start)| chombo::level_map(level, self.fields.len(), start);
+        let levels = match &self.form {
+            Form::Folder(recipe) => return recipe.storage(path),
+            Form::SameFile(levels) => levels.clone(),
+            Form::NewFile => self.hierarchy.levels.iter().zip(starts).map(map).collect(),
         };
-        Ok(Storage { files: Files(vec![path.into()]), levels })
+        Storage { files: Files(vec![path.into()]), levels }
     }
 
     /// Writes what comes after the values and side bytes.

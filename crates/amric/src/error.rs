@@ -82,7 +82,9 @@ impl From<plotfile::Error> for Error {
 impl From<amric_gpu::Error> for Error {
     fn from(error: amric_gpu::Error) -> Self {
         let kind = match error {
-            amric_gpu::Error::Preset | amric_gpu::Error::Chunk(_) => ErrorKind::Usage,
+            amric_gpu::Error::Preset | amric_gpu::Error::NotOnHost | amric_gpu::Error::Chunk(_) => {
+                ErrorKind::Usage
+            }
             amric_gpu::Error::Threads(_) => ErrorKind::Io,
             _ => ErrorKind::Device,
         };

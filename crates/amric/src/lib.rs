@@ -1,6 +1,7 @@
 //! Compresses AMR plotfiles into one HDF5 file within a strict error bound, and reads them back.
 //!
-//! An [`Engine`] does the work on whole files. An [`Archive`] reads parts of one.
+//! An [`Engine`] does the work on whole files. An [`Archive`] reads parts of one. A running
+//! simulation hands an engine a [`Snapshot`], alone or with other [`Ranks`] (cargo feature `mpi`).
 //!
 //! ```
 //! use amric::{Archive, Bound, CompressOptions, Engine, RestoreOptions};
@@ -31,12 +32,14 @@ mod destination;
 mod engine;
 mod error;
 mod h5;
+mod in_situ;
 mod info;
 mod input;
 mod options;
 mod pipeline;
 mod probe;
 mod progress;
+mod ranks;
 mod region;
 mod resume;
 mod staging;
@@ -52,11 +55,15 @@ pub use decompress::RestoreReport;
 pub use engine::{DeviceReport, Engine};
 pub use error::{Error, ErrorKind, Result};
 pub use h5z_amric::FILTER_ID;
+pub use in_situ::{BoxValues, Snapshot};
 pub use info::{ArchiveInfo, FieldInfo, Info, LevelInfo};
 pub use input::Plotfile;
+#[cfg(feature = "mpi")]
+pub use mpi_writer::mpi;
 pub use ndarray;
 pub use options::{CompressOptions, Format, RestoreOptions, Selection};
 pub use progress::Progress;
+pub use ranks::{MpiOptions, MpiReport, Ranks};
 pub use sweep::{FieldTrial, Trial};
 pub use sz_kernels::{Covered, Preset};
 pub use verify::{Damage, FieldErrors, VerifyReport};
@@ -68,4 +75,14 @@ pub mod internal {
     pub use crate::pipeline::guarded;
     pub use crate::probe::Probe;
     pub use crate::staging::Staging;
+
+    /// An error of the library's type.
+    pub fn error(kind: crate::ErrorKind, message: impl Into<String>) -> crate::Error {
+        crate::Error::new(kind, message)
+    }
+
+    /// Collective: rank 0's words.
+    pub fn broadcast(ranks: &crate::Ranks, words: Vec<u64>) -> Vec<u64> {
+        ranks.broadcast(words)
+    }
 }

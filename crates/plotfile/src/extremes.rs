@@ -23,6 +23,11 @@ impl Extremes {
         *entry = entry.union(range);
     }
 
+    /// The entries of each level, for processes that each saw a part to put theirs together.
+    pub fn levels_mut(&mut self) -> &mut [Vec<Range>] {
+        &mut self.levels
+    }
+
     pub(crate) fn level(&self, level: usize) -> &[Range] {
         &self.levels[level]
     }

@@ -2,6 +2,7 @@
 
 pub(crate) mod blob;
 mod contents;
+mod draft;
 mod index;
 pub(crate) mod metadata;
 mod origin;
@@ -9,10 +10,11 @@ mod store;
 mod writer;
 
 pub(crate) use contents::{ChunkStore, Contents, Found};
+pub(crate) use draft::Draft;
 pub(crate) use index::{FieldRecord, Index, VERSION};
 pub(crate) use origin::Origin;
 pub(crate) use store::{FileStore, first_element, slot_length};
-pub(crate) use writer::ArchiveWriter;
+pub(crate) use writer::Part;
 
 use crate::pipeline::ChunkCache;
 use crate::{Hierarchy, Result};

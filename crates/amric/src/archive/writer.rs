@@ -8,6 +8,14 @@ use crate::{Error, ErrorKind, Hierarchy, Result, chombo};
 use hdf5::{Dataset, Datatype, File, Group};
 use std::path::Path;
 
+/// Something that an archive stores ready-made.
+#[derive(Clone, Copy, Debug)]
+pub enum Part {
+    Chunk(Job),
+    /// A block of side bytes, which is [packed](blob::pack).
+    Side(usize),
+}
+
 pub struct ArchiveWriter<'a> {
     path: &'a Path,
     /// Each level's dataset if it holds values, the number of its chunks and their slot length.
@@ -17,9 +25,8 @@ pub struct ArchiveWriter<'a> {
 }
 
 impl<'a> ArchiveWriter<'a> {
-    /// Creates the file, with a place for every chunk of the plan.
-    pub fn create(path: &'a Path, hierarchy: &Hierarchy, plan: &Plan) -> Result<Self> {
-        let file = h5::create(path).writing(path)?;
+    /// Gives `file`, which is new and at `path`, a place for every chunk of the plan.
+    pub fn new(file: File, path: &'a Path, hierarchy: &Hierarchy, plan: &Plan) -> Result<Self> {
         let group = h5::create_group(&file, GROUP).writing(path)?;
         let level = |n: usize| {
             let (chunks, slot) = (plan.0[n].len(), slot_length(plan, n));
@@ -32,20 +39,44 @@ impl<'a> ArchiveWriter<'a> {
         Ok(Self { path, levels, group, file })
     }
 
-    pub fn put_chunk(&self, job: Job, bytes: &[u8]) -> Result<()> {
+    /// The dataset of a job, and the element at which its chunk starts.
+    fn slot(&self, job: Job) -> (&Dataset, u64) {
         let (dataset, chunks, slot) = &self.levels[job.level];
         let dataset = dataset.as_ref().expect("a level with a job has a dataset");
-        h5::write_chunk(dataset, first_element(job, *chunks, *slot), bytes).writing(self.path)
+        (dataset, first_element(job, *chunks, *slot))
     }
 
-    /// Stores a block of side bytes, which is [packed](blob::pack) already.
-    pub fn put_side(&self, block: usize, packed: &[u8]) -> Result<()> {
-        self.put_blob(&side_name(block), packed)
+    pub fn put(&self, part: Part, bytes: &[u8]) -> Result<()> {
+        match part {
+            Part::Chunk(job) => {
+                let (dataset, first) = self.slot(job);
+                h5::write_chunk(dataset, first, bytes).writing(self.path)
+            }
+            Part::Side(block) => self.put_blob(&side_name(block), bytes),
+        }
+    }
+
+    /// Makes room for a part that another process will write, and returns its place in the file.
+    #[cfg(feature = "mpi")]
+    pub fn reserve(&self, part: Part, length: usize) -> Result<u64> {
+        let address = match part {
+            Part::Chunk(job) => {
+                let (dataset, first) = self.slot(job);
+                h5::reserve_chunk(dataset, first, length)
+            }
+            Part::Side(block) => {
+                self.create_blob(&side_name(block), length).and_then(|d| h5::address(&d))
+            }
+        };
+        address.writing(self.path)
+    }
+
+    fn create_blob(&self, name: &str, length: usize) -> hdf5::Result<Dataset> {
+        h5::create_plain((&self.group, name), &Datatype::from_type::<u8>()?, length)
     }
 
     fn put_blob(&self, name: &str, packed: &[u8]) -> Result<()> {
-        let element = Datatype::from_type::<u8>().writing(self.path)?;
-        let dataset = h5::create_plain((&self.group, name), &element, packed.len());
+        let dataset = self.create_blob(name, packed.len());
         // A small write waits in a buffer, and only a flush tells whether it succeeded.
         dataset.and_then(|d| d.write_raw(packed).and_then(|()| d.flush())).writing(self.path)
     }

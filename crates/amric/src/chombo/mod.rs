@@ -4,6 +4,6 @@ mod describe;
 mod plain;
 mod view;
 
-pub use describe::{DATA, OFFSETS, box_record, level_name, point_record, vector_record};
+pub use describe::{DATA, OFFSETS, box_record, level_map, level_name, point_record, vector_record};
 pub use plain::create_plain;
 pub use view::embed_view;

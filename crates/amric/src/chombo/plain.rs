@@ -1,15 +1,14 @@
 //! An uncompressed file in Chombo's layout, with room for values that are written straight to it.
 
-use super::describe::{DATA, describe, level_map, obstacle};
+use super::describe::{DATA, describe, obstacle};
 use crate::h5::{self, Context};
 use crate::{Error, Hierarchy, Result};
 use amr_core::{Level, with_real};
 use hdf5::{Datatype, Group};
-use plotfile::LevelMap;
 use std::path::Path;
 
-/// Creates and closes the file, and returns where each level's values belong.
-pub fn create_plain(path: &Path, hierarchy: &Hierarchy) -> Result<Vec<LevelMap>> {
+/// Creates and closes the file, and returns the byte at which each level's values start.
+pub fn create_plain(path: &Path, hierarchy: &Hierarchy) -> Result<Vec<u64>> {
     if let Some(why) = obstacle(hierarchy) {
         let message = format!("Chombo's layout cannot hold this data: {why}; use --to plotfile");
         return Err(Error::usage(message));
@@ -19,9 +18,11 @@ pub fn create_plain(path: &Path, hierarchy: &Hierarchy) -> Result<Vec<LevelMap>>
         let element = with_real!(level.precision, T => Datatype::from_type::<T>())?;
         let data =
             h5::create_plain((&group, DATA), &element, level.stored_cells() as usize * fields)?;
-        Ok(level_map(level, fields, data.offset().ok_or("a dataset has no place in the file")?))
+        h5::address(&data)
     };
     let groups = describe(&file, hierarchy).writing(path)?;
-    let maps: hdf5::Result<_> = groups.into_iter().zip(&hierarchy.levels).map(reserve).collect();
-    maps.and_then(|maps| file.flush().and_then(|()| file.close()).map(|()| maps)).writing(path)
+    let starts: hdf5::Result<_> = groups.into_iter().zip(&hierarchy.levels).map(reserve).collect();
+    starts
+        .and_then(|starts| file.flush().and_then(|()| file.close()).map(|()| starts))
+        .writing(path)
 }

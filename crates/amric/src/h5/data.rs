@@ -47,6 +47,11 @@ pub fn create_plain(at: (&Group, &str), element: &Datatype, length: usize) -> Re
     create(at, element, length, &how.finish()?)
 }
 
+/// Where the bytes of a [plain](create_plain) dataset start in the file.
+pub fn address(dataset: &Dataset) -> Result<u64> {
+    Ok(dataset.offset().ok_or("a dataset has no place in the file")?)
+}
+
 /// Creates a dataset behind the amric filter, for `count` chunks of up to `chunk` values.
 pub fn create_chunked(
     at: (&Group, &str),

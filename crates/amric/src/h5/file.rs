@@ -2,7 +2,7 @@
 
 use crate::{Error, ErrorKind, Result};
 use hdf5::file::LibraryVersion::V110;
-use hdf5::{File, Group, IndexType, IterationOrder, LinkType};
+use hdf5::{File, FileBuilder, Group, IndexType, IterationOrder, LinkType};
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -54,11 +54,15 @@ pub fn open(path: &Path) -> hdf5::Result<File> {
 
 /// Creates a file that HDF5 1.10 reads, with checksums on its metadata, no times and no slack.
 pub fn create(path: &Path) -> hdf5::Result<File> {
+    creation().create_excl(path)
+}
+
+pub(super) fn creation() -> FileBuilder {
     let mut options = File::with_options();
     let access = options.fapl().file_locking(false).libver_bounds(V110, V110);
     access.meta_block_size(0).small_data_block_size(0);
     options.fcpl().obj_track_times(false).attr_phase_change(COMPACT_ATTRIBUTES, 0);
-    options.create_excl(path)
+    options
 }
 
 pub fn create_group(parent: &Group, name: &str) -> hdf5::Result<Group> {

@@ -3,15 +3,19 @@
 mod copy;
 mod data;
 mod file;
+#[cfg(feature = "mpi")]
+mod reserve;
 mod typed;
 mod virtual_map;
 
 pub use copy::{copy_attributes, copy_link};
 pub use data::{
-    create_chunked, create_plain, is_self_contained, open_cached, read_chunk, read_elements,
-    write_chunk,
+    address, create_chunked, create_plain, is_self_contained, open_cached, read_chunk,
+    read_elements, write_chunk,
 };
 pub use file::{Context, create, create_group, members, open};
+#[cfg(feature = "mpi")]
+pub use reserve::{create_reserving, reserve_chunk};
 pub use typed::{Record, put_record, put_scalar, put_table, put_text, record, table, text};
 pub use virtual_map::{Blocks, Mapping, create_virtual};
 

@@ -4,7 +4,7 @@ use super::{Buffer, Job, Plan, Source};
 use crate::archive::{FieldRecord, Index};
 use crate::options::Request;
 use crate::{Bound, CompressOptions, Covered, Engine, Error, Preset, Result};
-use amr_core::{Coverage, Piece, Range, Real, View, unit_side};
+use amr_core::{Coverage, Hierarchy, Piece, Range, Real, View, unit_side};
 use amric_gpu::{Chunk, EncodeJob, Values};
 use rayon::prelude::*;
 use std::collections::HashMap;
@@ -71,6 +71,10 @@ impl<'a> Encoding<'a> {
         let hint = |field| source.range_hint(field).filter(|r| (r.max - r.min).is_finite());
         let ranges = (0..requests.len()).map(|f| hint(f).unwrap_or(Range::EMPTY)).collect();
         Ok(Self { engine, source, plan, preset, covered, requests, units, ranges })
+    }
+
+    pub fn hierarchy(&self) -> &Hierarchy {
+        self.source.hierarchy()
     }
 
     fn is_relative(&self, field: usize) -> bool {

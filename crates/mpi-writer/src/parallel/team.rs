@@ -110,7 +110,7 @@ impl Team {
     }
 
     /// Collective: the records of every rank, each with its rank.
-    pub(crate) fn gather_lists<const N: usize>(
+    pub fn gather_lists<const N: usize>(
         &self,
         own: &[[u64; N]],
     ) -> Result<impl Iterator<Item = (usize, [u64; N])> + use<N>, Error> {

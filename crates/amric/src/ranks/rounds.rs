@@ -1,0 +1,152 @@
+//! Writing one file in rounds, so that no rank holds more output than its memory cap.
+//!
+//! The engine's threads produce bytes, and the caller's thread collects them. When it is full or
+//! there are no more, it joins the other ranks in a write. A rank that has finished goes on joining
+//! with nothing until all have.
+
+use super::{MpiOptions, MpiReport, Ranks, Sink};
+use crate::pipeline::guarded;
+use crate::{Engine, Error, ErrorKind, Result};
+use mpi_writer::mpi::collective::SystemOperation;
+use mpi_writer::{Extent, SharedFile};
+use plotfile::Run;
+use std::path::Path;
+use std::sync::mpsc::{Receiver, sync_channel};
+
+/// Bytes, and what says where they belong.
+type Item<K> = (K, Vec<u8>);
+
+/// A file that all ranks have open. Every method is collective, and so is dropping it.
+pub struct Rounds<'a> {
+    ranks: &'a Ranks,
+    file: SharedFile<'a>,
+    count: u64,
+    most_held: u64,
+}
+
+impl MpiOptions {
+    pub(crate) fn two_phase(&self) -> mpi_writer::Options {
+        let mut options = mpi_writer::Options::default();
+        (options.aggregators, options.stripe, options.buffer) =
+            (self.aggregators, self.stripe, self.buffer);
+        options
+    }
+}
+
+impl Ranks {
+    /// Collective: opens an existing file on every rank, under MPI.
+    pub(crate) fn open(&self, path: &Path) -> Result<Option<Rounds<'_>>> {
+        let Some(team) = &self.team else { return Ok(None) };
+        let file = SharedFile::open(team, path)?;
+        Ok(Some(Rounds { ranks: self, file, count: 0, most_held: 0 }))
+    }
+}
+
+impl Rounds<'_> {
+    /// Writes items that have no place in the file yet, through aggregators. Each rank can
+    /// `describe` an item, given its length, and from that rank 0 can `reserve` a place.
+    pub fn write_reserved<K: Send, T: Send, const N: usize>(
+        &mut self,
+        engine: &Engine,
+        produce: impl FnOnce(Sink<'_, K>) -> Result<T> + Send,
+        describe: impl Fn(&K, usize) -> [u64; N],
+        reserve: impl Fn([u64; N]) -> Result<u64>,
+    ) -> Result<T> {
+        let ranks = self.ranks;
+        self.run(engine, produce, |file, held| {
+            let own: Vec<_> = held.iter().map(|(key, bytes)| describe(key, bytes.len())).collect();
+            let all = ranks.gather(&own)?;
+            let wanted = if ranks.rank() == 0 { &all[..] } else { &[] };
+            let places = guarded(|| wanted.iter().map(|&(_, words)| reserve(words)).collect());
+            let places = ranks.broadcast(ranks.agree(places)?);
+            let first = all.partition_point(|&(rank, _)| rank < ranks.rank());
+            let placed = held.iter().zip(&places[first..]);
+            let extents = placed.map(|((_, bytes), &offset)| Extent { offset, bytes });
+            Ok(file.write_two_phase(&extents.collect::<Vec<_>>(), &ranks.options.two_phase())?)
+        })
+    }
+
+    /// Writes items whose runs are scattered over the file, with one collective call in each round.
+    pub fn write_aggregated(
+        &mut self,
+        engine: &Engine,
+        produce: impl FnOnce(Sink<'_, Vec<Run>>) -> Result<()> + Send,
+    ) -> Result<()> {
+        let cap = self.ranks.options.memory_cap;
+        self.run(engine, produce, |file, held| {
+            let extents = held.iter().flat_map(|(runs, bytes)| {
+                runs.iter()
+                    .map(|run| Extent { offset: run.extent.offset, bytes: &bytes[run.span()] })
+            });
+            Ok(file.write_aggregated(&extents.collect::<Vec<_>>(), cap)?)
+        })
+    }
+
+    fn run<K: Send, T: Send>(
+        &mut self,
+        engine: &Engine,
+        produce: impl FnOnce(Sink<'_, K>) -> Result<T> + Send,
+        mut write: impl FnMut(&mut SharedFile<'_>, &[Item<K>]) -> Result<()>,
+    ) -> Result<T> {
+        let (sender, receiver) = sync_channel(0);
+        let mut value = None;
+        engine.pool.in_place_scope(|scope| {
+            scope.spawn(|_| {
+                let sender = sender;
+                let stopped = |_| Error::new(ErrorKind::Interrupted, "the write has stopped");
+                let sink = |key, bytes| sender.send(Ok((key, bytes))).map_err(stopped);
+                match guarded(|| produce(&sink)) {
+                    Ok(produced) => value = Some(produced),
+                    // If nobody listens, the write has failed already and says why.
+                    Err(error) => drop(sender.send(Err(error))),
+                }
+            });
+            self.drain(receiver, &mut write)
+        })?;
+        Ok(value.expect("production ended with no error"))
+    }
+
+    /// Writes all that arrives. Returning drops the receiver, which ends production.
+    fn drain<K>(
+        &mut self,
+        receiver: Receiver<Result<Item<K>>>,
+        write: &mut impl FnMut(&mut SharedFile<'_>, &[Item<K>]) -> Result<()>,
+    ) -> Result<()> {
+        let (mut arrivals, cap) = (receiver.into_iter().peekable(), self.ranks.options.memory_cap);
+        loop {
+            let (mut held, mut total) = (Vec::new(), 0);
+            let length = |item: &Result<Item<K>>| item.as_ref().map_or(0, |i| i.1.len() as u64);
+            while let Some(item) = arrivals.next_if(|i| total == 0 || total + length(i) <= cap) {
+                total += length(&item);
+                held.push(item);
+            }
+            let held = self.ranks.agree(held.into_iter().collect::<Result<Vec<_>>>())?;
+            let mut state = [total, arrivals.peek().is_some().into()];
+            self.ranks.reduce(&mut state, SystemOperation::max());
+            let [most_held, more] = state;
+            if most_held > 0 {
+                (self.count, self.most_held) = (self.count + 1, self.most_held.max(most_held));
+                write(&mut self.file, &held)?;
+            }
+            if more == 0 {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Puts what was written on the disk.
+    pub fn close(self) -> Result<MpiReport> {
+        let mpi_writer::Statistics { calls, bytes, smallest_call, largest_call, imbalance, .. } =
+            self.file.close()?;
+        let (rounds, most_held_bytes) = (self.count, self.most_held);
+        Ok(MpiReport {
+            rounds,
+            most_held_bytes,
+            calls,
+            bytes,
+            smallest_call,
+            largest_call,
+            imbalance,
+        })
+    }
+}
