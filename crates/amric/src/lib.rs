@@ -24,6 +24,8 @@
 
 mod archive;
 mod bench;
+#[cfg(feature = "mpi")]
+mod bench_io;
 mod bound;
 mod chombo;
 mod compress;
@@ -72,6 +74,8 @@ pub use verify::{Damage, FieldErrors, VerifyReport};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::archive::metadata::{metadata_of, read_metadata};
+    #[cfg(feature = "mpi")]
+    pub use crate::bench_io::{IoBench, IoReport};
     pub use crate::pipeline::guarded;
     pub use crate::probe::Probe;
     pub use crate::staging::Staging;

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 pub type Outcome<T = ()> = Result<T, Failure>;
 
 /// One line for the user, and the exit status.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Failure {
     message: String,
     wrong_usage: bool,
@@ -31,5 +31,11 @@ impl Failure {
 impl From<amric::Error> for Failure {
     fn from(error: amric::Error) -> Self {
         Self { message: error.to_string(), wrong_usage: error.kind() == ErrorKind::Usage }
+    }
+}
+
+impl From<Failure> for amric::Error {
+    fn from(Failure { message, wrong_usage }: Failure) -> Self {
+        amric::internal::error(if wrong_usage { ErrorKind::Usage } else { ErrorKind::Io }, message)
     }
 }

@@ -2,6 +2,7 @@
 
 mod commands;
 mod failure;
+mod mpi;
 mod options;
 mod picture;
 mod report;
@@ -23,7 +24,7 @@ fn main() -> ExitCode {
     if std::env::var_os("RUST_BACKTRACE").is_none() {
         std::panic::set_hook(Box::new(|_| ()));
     }
-    let Arguments { command } = Arguments::parse();
+    let Arguments { command } = Arguments::try_parse().unwrap_or_else(|error| mpi::reject(error));
     match amric::internal::guarded(|| Ok(command.run())).unwrap_or_else(|error| Err(error.into())) {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => failure.report(),

@@ -2,7 +2,7 @@
 
 use crate::failure::Outcome;
 use crate::terminal;
-use amric::{Bound, CompressOptions, Covered, Engine, Preset, Selection};
+use amric::{Bound, CompressOptions, Covered, Engine, Preset, Ranks, Selection};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 
@@ -107,10 +107,20 @@ pub struct EngineFlags {
 impl EngineFlags {
     /// An engine that an interrupt cancels. `place` chooses among the node's GPUs.
     pub fn engine(&self, place: usize) -> Outcome<Engine> {
-        match self.device {
-            Device::Cpu => self.threads.engine(),
-            Device::Cuda => terminal::interruptible(Engine::cuda(place, self.threads.count())?),
-        }
+        self.with_threads(place, self.threads.count())
+    }
+
+    /// Collective: an engine for each rank, with its share of the node's cores and GPUs.
+    pub fn engine_of(&self, ranks: &Ranks) -> Outcome<Engine> {
+        let threads = self.threads.threads.map_or_else(|| ranks.threads(), usize::from);
+        crate::mpi::agree(ranks, self.with_threads(ranks.place_on_node(), threads))
+    }
+
+    fn with_threads(&self, place: usize, threads: usize) -> Outcome<Engine> {
+        terminal::interruptible(match self.device {
+            Device::Cpu => Engine::cpu(threads)?,
+            Device::Cuda => Engine::cuda(place, threads)?,
+        })
     }
 }
 

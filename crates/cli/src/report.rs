@@ -3,6 +3,16 @@
 use crate::failure::{Failure, Outcome};
 use amric::{DeviceReport, FieldInfo};
 use std::io::{ErrorKind, Write};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+/// Whether this process leaves the printing to another rank.
+static SILENT: AtomicBool = AtomicBool::new(false);
+
+/// Makes this process print nothing from now on.
+#[cfg(feature = "mpi")]
+pub fn silence() {
+    SILENT.store(true, Relaxed);
+}
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Report")]
@@ -38,6 +48,9 @@ pub fn say(lines: &[String]) -> Outcome {
 
 /// Prints text as it is.
 pub fn write(text: &str) -> Outcome {
+    if SILENT.load(Relaxed) {
+        return Ok(());
+    }
     match std::io::stdout().write_all(text.as_bytes()) {
         Err(why) if why.kind() != ErrorKind::BrokenPipe => {
             Err(Failure::new(format!("the report cannot be printed: {why}")))
@@ -47,6 +60,9 @@ pub fn write(text: &str) -> Outcome {
 }
 
 pub fn complain(severity: &str, message: &str) {
+    if SILENT.load(Relaxed) {
+        return;
+    }
     // If standard error is gone there is nobody to tell.
     let _ = writeln!(std::io::stderr(), "amric: {severity}: {}", plain(message));
 }

@@ -33,7 +33,7 @@ impl<'a> Draft<'a> {
     ) -> Result<Self> {
         let create: fn(&Path) -> _ = h5::create;
         #[cfg(feature = "mpi")]
-        let create = if ranks.is_mpi() { h5::create_reserving } else { create };
+        let create = if ranks.team().is_some() { h5::create_reserving } else { create };
         let start =
             || ArchiveWriter::new(create(path).writing(path)?, path, of.hierarchy(), &of.plan);
         Ok(Self {

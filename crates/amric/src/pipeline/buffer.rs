@@ -28,12 +28,16 @@ impl Buffer {
         self.resize(count * precision.bytes())
     }
 
+    pub fn bytes(&self) -> &[u8] {
+        &self.memory[self.start..][..self.length]
+    }
+
     pub fn bytes_mut(&mut self) -> &mut [u8] {
         &mut self.memory[self.start..][..self.length]
     }
 
     pub fn values<T: Real>(&self) -> &[T] {
-        bytemuck::cast_slice(&self.memory[self.start..][..self.length])
+        bytemuck::cast_slice(self.bytes())
     }
 
     pub fn values_mut<T: Real>(&mut self) -> &mut [T] {

@@ -84,7 +84,7 @@ impl Ranks {
     /// Turns each range into its union over the ranks.
     pub(crate) fn unite(&self, ranges: &mut [Range]) {
         #[cfg(feature = "mpi")]
-        if self.is_mpi() {
+        if self.team.is_some() {
             let mut ends: Vec<_> = ranges.iter().map(|range| [range.min, -range.max]).collect();
             self.reduce(ends.as_flattened_mut(), SystemOperation::min());
             ranges.iter_mut().zip(ends).for_each(|(r, [min, max])| *r = Range { min, max: -max });

@@ -96,8 +96,8 @@ impl Ranks {
     }
 
     #[cfg(feature = "mpi")]
-    pub(crate) fn is_mpi(&self) -> bool {
-        self.team.is_some()
+    pub(crate) fn team(&self) -> Option<&Team> {
+        self.team.as_ref()
     }
 
     /// This rank, and the node of each rank.
@@ -142,7 +142,7 @@ impl Ranks {
 impl Drop for Ranks {
     fn drop(&mut self) {
         // Freeing a communicator after MPI has ended would abort the program.
-        if self.is_mpi() && mpi::environment::is_finalized() {
+        if self.team.is_some() && mpi::environment::is_finalized() {
             std::mem::forget(self.team.take());
         }
     }

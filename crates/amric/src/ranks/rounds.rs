@@ -66,6 +66,12 @@ impl Rounds<'_> {
         })
     }
 
+    /// Writes bytes that are all at hand and have their place, through aggregators, as one round.
+    pub fn write_placed(&mut self, extents: &[Extent<'_>]) -> Result<()> {
+        self.count += 1;
+        Ok(self.file.write_two_phase(extents, &self.ranks.options.two_phase())?)
+    }
+
     /// Writes items whose runs are scattered over the file, with one collective call in each round.
     pub fn write_aggregated(
         &mut self,

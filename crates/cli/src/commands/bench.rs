@@ -9,12 +9,14 @@ use std::path::PathBuf;
 #[derive(clap::Subcommand)]
 pub enum Bench {
     Codec(Codec),
+    Io(super::bench_io::Io),
 }
 
 impl Bench {
     pub fn run(self) -> Outcome {
         match self {
             Self::Codec(command) => command.run(),
+            Self::Io(command) => command.run(),
         }
     }
 }

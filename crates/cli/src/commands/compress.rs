@@ -2,11 +2,13 @@
 
 use super::whole_run;
 use crate::failure::Outcome;
+use crate::mpi::{MpiFlags, Timing};
 use crate::options::{CodingFlags, EngineFlags};
 use crate::report::{self, ReportFlags, size};
 use crate::terminal::with_progress;
-use amric::{CompressOptions, CompressReport, DeviceReport};
+use amric::{CompressOptions, CompressReport, DeviceReport, Engine, Ranks};
 use std::path::PathBuf;
+use std::time::Instant;
 
 /// Compress plotfiles into archives
 #[derive(clap::Args)]
@@ -28,6 +30,8 @@ pub struct Compress {
     #[command(flatten)]
     engine: EngineFlags,
     #[command(flatten)]
+    pub mpi: MpiFlags,
+    #[command(flatten)]
     pub report: ReportFlags,
 }
 
@@ -36,6 +40,8 @@ struct Report {
     #[serde(flatten)]
     result: CompressReport,
     device: Option<DeviceReport>,
+    #[serde(flatten)]
+    timing: Option<Timing>,
 }
 
 impl Compress {
@@ -46,21 +52,27 @@ impl Compress {
     }
 
     pub fn run(self) -> Outcome {
-        let mut engine = self.engine.engine(0)?;
+        self.mpi.run(|ranks| self.run_on(ranks))
+    }
+
+    fn run_on(&self, ranks: &Ranks) -> Outcome {
+        let (mut engine, start) = (self.engine.engine_of(ranks)?, Instant::now());
         let into_folder = self.output.is_dir() || self.output.to_string_lossy().ends_with('/');
+        let into_folder = amric::internal::broadcast(ranks, vec![into_folder.into()]) == [1];
         let ([input], false) = (&self.inputs[..], into_folder) else {
-            return whole_run::run(&self, &mut engine);
+            return whole_run::run(self, ranks, &mut engine);
         };
         let work =
-            |engine: &mut amric::Engine| engine.compress(input, &self.output, &self.options());
+            |engine: &mut Engine| engine.compress_on(ranks, input, &self.output, &self.options());
         let result = with_progress(&mut engine, input, work)?;
-        let report = Report { result, device: engine.device_report() };
+        let timing = self.mpi.timing(ranks, start);
+        let report = Report { result, device: engine.device_report(), timing };
         self.report.print(&report, || self.text(&report))?;
         report::warn(&report.result.warnings);
         Ok(())
     }
 
-    fn text(&self, Report { result, device }: &Report) -> Vec<String> {
+    fn text(&self, Report { result, device, timing }: &Report) -> Vec<String> {
         let mut lines = report::field_table(&result.fields);
         if result.side_bytes > 0 {
             let (before, after) = (size(result.side_bytes), size(result.stored_side_bytes));
@@ -68,6 +80,7 @@ impl Compress {
                 .push(format!("particles and other side files, kept exactly: {before} -> {after}"));
         }
         lines.extend(device.iter().map(report::device_line));
+        lines.extend(timing.iter().map(|t| t.line(result.raw_bytes, result.mpi.as_ref())));
         lines.push(format!("{}: {}", self.output.display(), summary(result)));
         lines
     }

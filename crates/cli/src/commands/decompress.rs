@@ -1,11 +1,13 @@
 //! `amric decompress`.
 
 use crate::failure::Outcome;
+use crate::mpi::{MpiFlags, Timing};
 use crate::options::{EngineFlags, SelectionFlags, choice};
 use crate::report::{self, ReportFlags, size};
 use crate::terminal::with_progress;
-use amric::{Archive, DeviceReport, Engine, Format, RestoreOptions, RestoreReport};
+use amric::{Archive, DeviceReport, Engine, Format, Ranks, RestoreOptions, RestoreReport};
 use std::path::PathBuf;
+use std::time::Instant;
 
 /// Restore a plotfile, or a part of it, from an archive
 #[derive(clap::Args)]
@@ -26,6 +28,8 @@ pub struct Decompress {
     #[command(flatten)]
     engine: EngineFlags,
     #[command(flatten)]
+    mpi: MpiFlags,
+    #[command(flatten)]
     report: ReportFlags,
 }
 
@@ -34,24 +38,33 @@ struct Report {
     #[serde(flatten)]
     result: RestoreReport,
     device: Option<DeviceReport>,
+    #[serde(flatten)]
+    timing: Option<Timing>,
 }
 
 impl Decompress {
     pub fn run(self) -> Outcome {
-        let mut engine = self.engine.engine(0)?;
-        let archive = Archive::open(&self.archive)?;
+        self.mpi.run(|ranks| self.run_on(ranks))
+    }
+
+    fn run_on(&self, ranks: &Ranks) -> Outcome {
+        let (mut engine, start) = (self.engine.engine_of(ranks)?, Instant::now());
+        let archive = ranks.agree(amric::internal::guarded(|| Archive::open(&self.archive)))?;
         let mut options = RestoreOptions::default();
         (options.format, options.force) = (self.to, self.force);
         options.selection = self.selection.selection(&archive.hierarchy().fields);
-        let work = |engine: &mut Engine| engine.decompress(&archive, &self.output, &options);
+        let work =
+            |engine: &mut Engine| engine.decompress_on(ranks, &archive, &self.output, &options);
         let result = with_progress(&mut engine, &self.archive, work)?;
-        let report = Report { result, device: engine.device_report() };
+        let timing = self.mpi.timing(ranks, start);
+        let report = Report { result, device: engine.device_report(), timing };
         self.report.print(&report, || {
-            let RestoreReport { levels, fields, raw_bytes, .. } = &report.result;
+            let RestoreReport { levels, fields, raw_bytes, mpi, .. } = &report.result;
             let (output, fields, bytes) = (self.output.display(), fields.len(), size(*raw_bytes));
             let line =
                 format!("{output}: {fields} field(s) on {levels} level(s), {bytes} of values");
-            report.device.iter().map(report::device_line).chain([line]).collect()
+            let timing = report.timing.iter().map(|timing| timing.line(*raw_bytes, mpi.as_ref()));
+            report.device.iter().map(report::device_line).chain(timing).chain([line]).collect()
         })?;
         report::warn(&report.result.warnings);
         Ok(())

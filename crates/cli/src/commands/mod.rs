@@ -1,6 +1,7 @@
 //! The commands. Each file has one's arguments and its report.
 
 mod bench;
+mod bench_io;
 mod compress;
 mod decompress;
 mod extract;

@@ -2,12 +2,17 @@
 
 use super::compress::{Compress, summary};
 use crate::failure::{Failure, Outcome};
+use crate::mpi::Timing;
 use crate::report::{self, complain, say, size};
 use crate::terminal::with_progress;
-use amric::{Archive, CompressOptions, CompressReport, DeviceReport, Engine, ErrorKind, Plotfile};
+use amric::internal::{broadcast, guarded};
+use amric::{
+    Archive, CompressOptions, CompressReport, DeviceReport, Engine, ErrorKind, Plotfile, Ranks,
+};
 use serde::Serialize;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 #[derive(Serialize)]
 #[serde(tag = "status", rename_all = "lowercase")]
@@ -42,15 +47,42 @@ struct Report {
     files: Vec<Item>,
     totals: Totals,
     device: Option<DeviceReport>,
+    #[serde(flatten)]
+    timing: Option<Timing>,
 }
 
-pub fn run(command: &Compress, engine: &mut Engine) -> Outcome {
-    let (folder, options) = (&command.output, command.options());
+/// Collective. Rank 0 goes through the inputs, and announces each that all ranks are to compress.
+pub fn run(command: &Compress, ranks: &Ranks, engine: &mut Engine) -> Outcome {
+    if ranks.rank() == 0 {
+        let outcome = guarded(|| Ok(lead(command, ranks, engine)));
+        broadcast(ranks, Vec::new());
+        return outcome?;
+    }
+    while let [number] = broadcast(ranks, Vec::new())[..] {
+        // Rank 0 names the archive, and hears of any failure.
+        let input = command.inputs.get(number as usize).map_or("".as_ref(), PathBuf::as_path);
+        drop(engine.compress_on(ranks, input, "", &command.options()));
+    }
+    Ok(())
+}
+
+fn lead(command: &Compress, ranks: &Ranks, engine: &mut Engine) -> Outcome {
+    let (folder, options, start) = (&command.output, command.options(), Instant::now());
     let pairs = outputs(&command.inputs, folder)?;
     make_folder(folder, &command.inputs)?;
     let (mut files, mut totals) = (Vec::new(), Totals::default());
     for (input, output) in pairs {
-        let work = |engine: &mut Engine| one(engine, (input, &output), &options, &mut totals);
+        let work = |engine: &mut Engine| {
+            if !options.force && output.exists() {
+                return skip(engine, (input, &output), &options, &mut totals);
+            }
+            let number = command.inputs.iter().position(|given| given == input);
+            broadcast(ranks, vec![number.unwrap_or(0) as u64]);
+            let report = engine.compress_on(ranks, input, &output, &options)?;
+            let CompressReport { input_bytes, archive_bytes, side_bytes, .. } = report;
+            totals.add([input_bytes, archive_bytes, side_bytes, report.stored_side_bytes]);
+            Ok(Status::Compressed { report })
+        };
         let status = match with_progress(engine, input, work) {
             Err(error) if error.kind() == ErrorKind::Interrupted => {
                 return Err(Failure::new("interrupted; run the same command again to carry on"));
@@ -80,7 +112,8 @@ pub fn run(command: &Compress, engine: &mut Engine) -> Outcome {
         }
         files.push(Item { input, output, status });
     }
-    let report = Report { files, totals, device: engine.device_report() };
+    let timing = command.mpi.timing(ranks, start);
+    let report = Report { files, totals, device: engine.device_report(), timing };
     command.report.print(&report, || text(&report))?;
     let failed = report.files.iter().filter(|item| matches!(item.status, Status::Failed { .. }));
     match failed.map(|item| &item.input[..]).collect::<Vec<_>>() {
@@ -132,22 +165,13 @@ fn make_folder(folder: &Path, inputs: &[PathBuf]) -> Outcome {
     std::fs::create_dir_all(folder).map_err(cannot)
 }
 
-fn one(
+/// Passes over an input whose archive exists, if it is the right one.
+fn skip(
     engine: &mut Engine,
     (input, output): (&Path, &Path),
     options: &CompressOptions,
     totals: &mut Totals,
 ) -> amric::Result<Status> {
-    if options.force || !output.exists() {
-        let report = engine.compress(input, output, options)?;
-        totals.add([
-            report.input_bytes,
-            report.archive_bytes,
-            report.side_bytes,
-            report.stored_side_bytes,
-        ]);
-        return Ok(Status::Compressed { report });
-    }
     let (plotfile, archive) = (Plotfile::open(input)?, Archive::open(output)?);
     let fault = if !archive.matches(&plotfile, options)? {
         Some("it is of other data or has other options".into())
@@ -175,7 +199,7 @@ impl Totals {
     }
 }
 
-fn text(Report { totals, device, .. }: &Report) -> Vec<String> {
+fn text(Report { files, totals, device, timing }: &Report) -> Vec<String> {
     let Totals { compressed, skipped, failed, input_bytes, archive_bytes, .. } = *totals;
     let share = |part: u64, whole: u64| part as f64 / whole.max(1) as f64;
     let (before, after, times) =
@@ -190,5 +214,10 @@ fn text(Report { totals, device, .. }: &Report) -> Vec<String> {
         ),
     ];
     lines.extend(device.iter().map(report::device_line));
+    let raw_bytes = |item: &Item| match &item.status {
+        Status::Compressed { report } => report.raw_bytes,
+        _ => 0,
+    };
+    lines.extend(timing.iter().map(|timing| timing.line(files.iter().map(raw_bytes).sum(), None)));
     lines
 }
