@@ -6,7 +6,7 @@ from typing import Any
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
+from matplotlib.ticker import LogLocator, StrMethodFormatter
 
 from .codecs import RIVALS
 from .result import Results, mean_psnr
@@ -66,7 +66,7 @@ def _dress(axes: Axes, title: str, across: str, up: str) -> None:
     axes.set(xlabel=across, ylabel=up, xscale="log")
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
-    axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.minorticks_off()
     axes.grid(color="0.9")
 
 

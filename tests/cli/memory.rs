@@ -27,13 +27,16 @@ fn one_box_of_four_times_the_memory_round_trips() {
     assert!(added >= 4 * MEMORY);
     data.set_len(data.metadata().unwrap().len() + added as u64).unwrap();
     for arguments in [
-        "compress plt -o a.h5 --rel 1e-3 --preset fast",
-        "decompress a.h5 -o out",
-        "verify out a.h5",
+        "compress plt -o a.h5 --rel 1e-3 --preset fast --threads 2",
+        "decompress a.h5 -o out --threads 2",
+        "verify out a.h5 --threads 2",
+        "sweep plt --rel 1e-3 --preset fast --threads 2",
+        "plot plt -o plain.png",
+        "plot a.h5 -o restored.png",
     ] {
         let mut capped = scratch.program("prlimit");
         capped.arg(format!("--data={MEMORY}")).arg(env!("CARGO_BIN_EXE_amric"));
-        let output = capped.args(arguments.split(' ')).args(["--threads", "2"]).output().unwrap();
+        let output = capped.args(arguments.split(' ')).output().unwrap();
         assert!(
             output.status.success(),
             "{arguments}: {}",
