@@ -70,12 +70,38 @@ pub fn level_map(level: &Level, fields: usize, start: u64) -> LevelMap {
     LevelMap { boxes, field_starts: None }
 }
 
-/// Describes a hierarchy that has no [`obstacle`], and returns the group of each shown level.
-pub fn describe(file: &File, hierarchy: &Hierarchy) -> Result<Vec<Group>> {
+/// For whom a file is described.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Audience {
+    /// Also Chombo's own library and amric, which ask for more attributes.
+    Anyone,
+    /// yt, ParaView and VisIt. In an archive, every attribute counts against the ratio.
+    Viewers,
+}
+
+/// Describes a hierarchy that has no [`obstacle`]. `add_data` puts the values of each shown level
+/// into its group.
+///
+/// A group gets its members before its attributes: HDF5 grows a header in place only while nothing
+/// follows it in the file.
+pub fn describe(
+    file: &File,
+    hierarchy: &Hierarchy,
+    audience: Audience,
+    mut add_data: impl FnMut(usize, &Group) -> Result<()>,
+) -> Result<()> {
     let (levels, dims) = (shown_levels(hierarchy), hierarchy.dims);
     let global = h5::create_group(file, "Chombo_global")?;
     put_scalar(&global, "SpaceDim", dims as i32)?;
-    put_scalar(&global, "testReal", 0.0)?;
+    if audience == Audience::Anyone {
+        put_scalar(&global, "testReal", 0.0)?;
+    }
+    for n in 0..levels.len() {
+        let group = h5::create_group(file, &level_name(n))?;
+        add_data(n, &group)?;
+        describe_boxes(&group, hierarchy, n, audience)?;
+        describe_level(&group, hierarchy, n, audience)?;
+    }
     put_scalar(file, "num_levels", levels.len() as i32)?;
     put_scalar(file, "num_components", hierarchy.fields.len() as i32)?;
     put_scalar(file, "time", hierarchy.time)?;
@@ -86,40 +112,56 @@ pub fn describe(file: &File, hierarchy: &Hierarchy) -> Result<Vec<Group>> {
     // Readers take this for the position of index 0, wherever the domain starts.
     let before = |a: usize| levels[0].domain.lo[a] as f64 * levels[0].cell_size[a];
     let origin = [0, 1, 2].map(|a| hierarchy.prob_lo[a] - before(a));
-    put_record(file, "prob_lo", &vector_record(dims), &origin)?;
-    for (field, name) in hierarchy.fields.iter().enumerate() {
-        put_text(file, &format!("component_{field}"), name)?;
+    if origin != [0.0; 3] {
+        put_record(file, "prob_lo", &vector_record(dims), &origin)?;
     }
-    (0..levels.len()).map(|level| describe_level(file, hierarchy, level)).collect()
+    let mut names = hierarchy.fields.iter().enumerate();
+    names.try_for_each(|(field, name)| put_text(file, &format!("component_{field}"), name))
 }
 
-fn describe_level(file: &File, hierarchy: &Hierarchy, n: usize) -> Result<Group> {
-    let (level, dims, fields) = (&hierarchy.levels[n], hierarchy.dims, hierarchy.fields.len());
-    let group = h5::create_group(file, &level_name(n))?;
-    let corners = |b: &IndexBox| [b.lo, b.hi].into_iter().flat_map(|p| p.into_iter().take(dims));
-    let numbers =
-        |boxes: &[IndexBox]| boxes.iter().flat_map(corners).map(|i| i as i32).collect::<Vec<_>>();
+fn corners(boxes: &[IndexBox], dims: usize) -> Vec<i32> {
+    let points = boxes.iter().flat_map(|b| [b.lo, b.hi]);
+    points.flat_map(|point| point.into_iter().take(dims)).map(|index| index as i32).collect()
+}
+
+fn describe_boxes(group: &Group, all: &Hierarchy, n: usize, audience: Audience) -> Result<()> {
+    let (level, dims, fields) = (&all.levels[n], all.dims, all.fields.len());
+    put_table((group, "boxes"), &box_record(dims), &corners(&level.boxes, dims))?;
+    put_table((group, OFFSETS), &Record(Vec::new()), &offsets(level, fields))?;
+    // yt fails in two dimensions unless the first level says that it has no ghost cells.
+    if audience == Audience::Viewers && level.ghost == [0; 3] && (n, dims) != (0, 2) {
+        return Ok(());
+    }
+    let about_data = h5::create_group(group, "data_attributes")?;
+    let (point, ghost) = (point_record("intvect", dims), level.ghost.map(|width| width as i32));
+    put_record(&about_data, "outputGhost", &point, &ghost)?;
+    if audience == Audience::Anyone {
+        put_record(&about_data, "ghost", &point, &ghost)?;
+        put_scalar(&about_data, "comps", fields as i32)?;
+        put_text(&about_data, "objectType", "FArrayBox")?;
+    }
+    Ok(())
+}
+
+fn describe_level(group: &Group, all: &Hierarchy, n: usize, audience: Audience) -> Result<()> {
+    let (level, dims) = (&all.levels[n], all.dims);
     // yt divides by the ratio of the coarsest level even if there is no other.
-    let ratio = hierarchy.ratio(n).unwrap_or([2; 3]).map(|ratio| ratio as i32);
-    let point = point_record("intvect", dims);
-    put_scalar(&group, "dx", level.cell_size[0])?;
-    put_scalar(&group, "dt", 0.0)?;
-    put_scalar(&group, "time", hierarchy.time)?;
-    put_scalar(&group, "ref_ratio", ratio[0])?;
-    put_record(&group, "prob_domain", &box_record(dims), &numbers(&[level.domain]))?;
+    let ratio = all.ratio(n).unwrap_or([2; 3]).map(|ratio| ratio as i32);
+    put_scalar(group, "dx", level.cell_size[0])?;
+    put_scalar(group, "ref_ratio", ratio[0])?;
     if level.cell_size[..dims].iter().any(|&size| size != level.cell_size[0]) {
-        put_record(&group, "vec_dx", &vector_record(dims), &level.cell_size)?;
+        put_record(group, "vec_dx", &vector_record(dims), &level.cell_size)?;
     }
     if ratio[..dims].iter().any(|&along| along != ratio[0]) {
-        put_record(&group, "vec_ref_ratio", &point, &ratio)?;
+        put_record(group, "vec_ref_ratio", &point_record("intvect", dims), &ratio)?;
     }
-    put_table((&group, "boxes"), &box_record(dims), &numbers(&level.boxes))?;
-    put_table((&group, OFFSETS), &Record(Vec::new()), &offsets(level, fields))?;
-    let about_data = h5::create_group(&group, "data_attributes")?;
-    put_scalar(&about_data, "comps", fields as i32)?;
-    put_text(&about_data, "objectType", "FArrayBox")?;
-    for name in ["ghost", "outputGhost"] {
-        put_record(&about_data, name, &point, &level.ghost.map(|width| width as i32))?;
+    if audience == Audience::Anyone || n == 0 {
+        put_record(group, "prob_domain", &box_record(dims), &corners(&[level.domain], dims))?;
     }
-    Ok(group)
+    if audience == Audience::Anyone {
+        put_scalar(group, "dt", 0.0)?;
+        put_scalar(group, "time", all.time)?;
+        put_scalar(group, "steps", level.step as i32)?;
+    }
+    Ok(())
 }

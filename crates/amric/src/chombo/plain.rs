@@ -1,9 +1,9 @@
 //! An uncompressed file in Chombo's layout, with room for values that are written straight to it.
 
-use super::describe::{DATA, describe, obstacle};
+use super::describe::{Audience, DATA, describe, obstacle};
 use crate::h5::{self, Context};
 use crate::{Error, Hierarchy, Result};
-use amr_core::{Level, with_real};
+use amr_core::with_real;
 use hdf5::{Datatype, Group};
 use std::path::Path;
 
@@ -14,15 +14,14 @@ pub fn create_plain(path: &Path, hierarchy: &Hierarchy) -> Result<Vec<u64>> {
         return Err(Error::usage(message));
     }
     let (file, fields) = (h5::create(path).writing(path)?, hierarchy.fields.len());
-    let reserve = |(group, level): (Group, &Level)| {
+    let mut starts = Vec::new();
+    let reserve = |n: usize, group: &Group| {
+        let level = &hierarchy.levels[n];
         let element = with_real!(level.precision, T => Datatype::from_type::<T>())?;
         let data =
-            h5::create_plain((&group, DATA), &element, level.stored_cells() as usize * fields)?;
-        h5::address(&data)
+            h5::create_plain((group, DATA), &element, level.stored_cells() as usize * fields)?;
+        h5::address(&data).map(|start| starts.push(start))
     };
-    let groups = describe(&file, hierarchy).writing(path)?;
-    let starts: hdf5::Result<_> = groups.into_iter().zip(&hierarchy.levels).map(reserve).collect();
-    starts
-        .and_then(|starts| file.flush().and_then(|()| file.close()).map(|()| starts))
-        .writing(path)
+    describe(&file, hierarchy, Audience::Anyone, reserve).writing(path)?;
+    file.flush().and_then(|()| file.close()).map(|()| starts).writing(path)
 }

@@ -1,6 +1,6 @@
 //! Virtual datasets that show an archive's chunks in Chombo's layout.
 
-use super::describe::{DATA, describe, level_map, obstacle, shown_levels};
+use super::describe::{Audience, DATA, describe, level_map, obstacle, shown_levels};
 use crate::archive::{Index, first_element, slot_length};
 use crate::h5::{self, Blocks, Context, Mapping};
 use crate::pipeline::{Job, Plan};
@@ -70,16 +70,15 @@ fn take(runs: &[Run], width: u64, union: usize) -> (Vec<Blocks>, usize) {
 
 fn write(
     file: &File,
-    part: &Hierarchy,
+    (part, audience): (&Hierarchy, Audience),
     (source_file, sources): (&[u8], &[&Dataset]),
     mappings: &[Vec<Mapping>],
 ) -> hdf5::Result<()> {
-    for (n, group) in describe(file, part)?.iter().enumerate() {
+    describe(file, part, audience, |n, group| {
         let level = &part.levels[n];
         let size = (level.precision, level.stored_cells() as usize * part.fields.len());
-        h5::create_virtual((group, DATA), size, (source_file, sources[n]), &mappings[n])?;
-    }
-    Ok(())
+        h5::create_virtual((group, DATA), size, (source_file, sources[n]), &mappings[n])
+    })
 }
 
 /// Adds the view to an archive whose chunks are in `datasets`, unless it cannot or is too large.
@@ -94,7 +93,7 @@ pub fn embed_view(file: &File, index: &Index, datasets: &[Option<&Dataset>]) -> 
         return Ok(());
     }
     let sources: Vec<_> = datasets.iter().copied().flatten().collect();
-    write(file, hierarchy, (b".", &sources), &mappings)
+    write(file, (hierarchy, Audience::Viewers), (b".", &sources), &mappings)
 }
 
 impl Archive {
@@ -119,7 +118,7 @@ impl Archive {
         let source_file = name.unwrap_or(&full).as_os_str().as_bytes();
         let mappings = mappings(&part, &fields, &self.contents.index.plan);
         let written = h5::create(staging.path()).and_then(|file| {
-            write(&file, &part, (source_file, &sources), &mappings)?;
+            write(&file, (&part, Audience::Anyone), (source_file, &sources), &mappings)?;
             file.flush().and_then(|()| file.close())
         });
         let written = written.writing(staging.path());
