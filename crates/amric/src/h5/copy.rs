@@ -3,7 +3,7 @@
 use super::{c_name, call};
 use hdf5::{Attribute, Group, LinkType, Location, Result, from_id};
 use hdf5_sys::h5a::{H5Acreate2, H5Aread, H5Awrite};
-use hdf5_sys::h5l::H5Lget_val;
+use hdf5_sys::h5l::{H5Lcreate_external, H5Lcreate_soft, H5Lget_val};
 use hdf5_sys::h5o::H5Ocopy;
 use hdf5_sys::h5p::H5P_DEFAULT as DEFAULT;
 use hdf5_sys::h5t::H5Tcopy;
@@ -27,22 +27,31 @@ pub fn copy_attributes(from: &Location, to: &Location) -> Result<()> {
     Ok(())
 }
 
-/// Copies a member with all that is under it, or a soft link as a link.
+/// Copies a member with all that is under it, or any other link as a link, without following it.
 pub fn copy_link(from: &Group, name: &str, kind: LinkType, to: &Group) -> Result<()> {
-    const LONGEST_TARGET: usize = 1 << 16;
-    let (link, from) = (c_name(name)?, from.id());
-    match kind {
+    let (name, from, to) = (c_name(name)?, from.id(), to.id());
+    let link = name.as_ptr();
+    if kind == LinkType::Hard {
         // SAFETY: the ids are borrowed from live objects, and the name ends in NUL.
-        LinkType::Hard => unsafe {
-            call!(H5Ocopy(from, link.as_ptr(), to.id(), link.as_ptr(), DEFAULT, DEFAULT)).map(drop)
-        },
-        LinkType::Soft => {
-            let mut target = vec![0u8; LONGEST_TARGET];
-            let into = target.as_mut_ptr().cast();
-            // SAFETY: as above, and `target` has the length given.
-            unsafe { call!(H5Lget_val(from, link.as_ptr(), into, LONGEST_TARGET, DEFAULT))? };
-            to.link_soft(String::from_utf8_lossy(&target).trim_end_matches('\0'), name)
-        }
-        LinkType::External => Err(format!("{name} is a link to another file").into()),
+        return unsafe { call!(H5Ocopy(from, link, to, link, DEFAULT, DEFAULT)).map(drop) };
+    }
+    // A link's value has at most 2^16 - 1 bytes, so zeros follow it here.
+    let mut value = vec![0u8; 1 << 16];
+    // SAFETY: as above, and `value` has the length given.
+    unsafe { call!(H5Lget_val(from, link, value.as_mut_ptr().cast(), value.len() - 1, DEFAULT))? };
+    if kind == LinkType::Soft {
+        // SAFETY: as above, and `value` ends in NUL.
+        let made =
+            unsafe { call!(H5Lcreate_soft(value.as_ptr().cast(), to, link, DEFAULT, DEFAULT)) };
+        return made.map(drop);
+    }
+    // An external link is a byte of flags and two strings: a file, and a path in it.
+    let mut strings = value[1..].split(|&byte| byte == 0);
+    let mut next = || c_name(strings.next().unwrap_or_default());
+    let (file, path) = (next()?, next()?);
+    // SAFETY: as above.
+    unsafe {
+        call!(H5Lcreate_external(file.as_ptr(), path.as_ptr(), to, link, DEFAULT, DEFAULT))
+            .map(drop)
     }
 }

@@ -8,8 +8,9 @@ use hdf5::{Dataset, Dataspace, Datatype, Group, Result, from_id};
 use hdf5_sys::h5::herr_t;
 use hdf5_sys::h5d::{self, H5Dcreate2, H5Dopen2};
 use hdf5_sys::h5i::hid_t;
-use hdf5_sys::h5p::{H5P_DEFAULT, H5Pset_dset_no_attrs_hint};
-use hdf5_sys::h5z::H5Zregister;
+use hdf5_sys::h5p::{H5P_DEFAULT, H5Pget_filter2, H5Pget_nfilters, H5Pset_dset_no_attrs_hint};
+use hdf5_sys::h5z::{H5Zfilter_avail, H5Zregister};
+use std::ptr::null_mut;
 
 unsafe extern "C" {
     /// Unlike the calls that hdf5-rust binds, it does not walk through all chunks.
@@ -101,10 +102,40 @@ pub fn is_self_contained(dataset: &Dataset) -> Result<bool> {
     Ok(how.get_layout()? != Layout::Virtual && how.get_external()?.is_empty())
 }
 
+/// Whether the file holds all of a dataset of one axis. HDF5 reads what it lacks as a fill value.
+pub fn is_written(dataset: &Dataset) -> Result<bool> {
+    let (size, stored) = (dataset.size() as u64, dataset.storage_size());
+    let complete = match dataset.chunk().as_deref() {
+        _ if size == 0 => true,
+        Some(&[chunk]) if chunk > 0 => {
+            dataset.num_chunks().is_some_and(|count| count as u64 >= size.div_ceil(chunk as u64))
+        }
+        _ => stored >= size.saturating_mul(dataset.dtype()?.size() as u64),
+    };
+    Ok(complete && stored <= dataset.file()?.size())
+}
+
+/// The id of a filter that a dataset needs and that HDF5 cannot find.
+pub fn missing_filter(dataset: &Dataset) -> Result<Option<i32>> {
+    let how = dataset.dcpl()?;
+    // SAFETY: the id is borrowed from a live object, and null stands for what is not wanted.
+    unsafe {
+        for n in 0..call!(H5Pget_nfilters(how.id()))? as u32 {
+            let (word, size, text) = (null_mut(), null_mut(), null_mut());
+            let id = call!(H5Pget_filter2(how.id(), n, word, size, word, 0, text, word))?;
+            if !call!(H5Zfilter_avail(id)).is_ok_and(|found| found > 0) {
+                return Ok(Some(id));
+            }
+        }
+    }
+    Ok(None)
+}
+
 /// Opens a dataset with a cache of at least two of its chunks, so that none is inflated per box.
 pub fn open_cached(group: &Group, name: &str) -> Result<Dataset> {
     const SLOTS: usize = 521;
-    let chunk: usize = group.dataset(name)?.chunk().unwrap_or_default().iter().product();
+    let shape = group.dataset(name)?.chunk().unwrap_or_default();
+    let chunk = shape.into_iter().fold(1, usize::saturating_mul);
     let bytes = chunk.saturating_mul(2 * size_of::<f64>()).max(1 << 20);
     let (how, name) =
         (DatasetAccess::build().chunk_cache(SLOTS, bytes, 0.75).finish()?, c_name(name)?);

@@ -10,8 +10,8 @@ mod virtual_map;
 
 pub use copy::{copy_attributes, copy_link};
 pub use data::{
-    address, create_chunked, create_plain, is_self_contained, open_cached, read_chunk,
-    read_elements, write_chunk,
+    address, create_chunked, create_plain, is_self_contained, is_written, missing_filter,
+    open_cached, read_chunk, read_elements, write_chunk,
 };
 pub use file::{Context, create, create_group, members, open};
 #[cfg(feature = "mpi")]

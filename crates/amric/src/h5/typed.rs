@@ -123,7 +123,10 @@ pub fn text(attribute: &Attribute) -> Result<String> {
             get(attribute, &element, &mut bytes).map(|()| bytes)?
         }
         TypeDescriptor::VarLenAscii => attribute.read_scalar::<VarLenAscii>()?.as_bytes().into(),
-        _ => attribute.read_scalar::<VarLenUnicode>()?.as_bytes().into(),
+        TypeDescriptor::VarLenUnicode => {
+            attribute.read_scalar::<VarLenUnicode>()?.as_bytes().into()
+        }
+        _ => return Err(format!("the attribute {} is not text", attribute.name()).into()),
     };
     Ok(String::from_utf8_lossy(bytes.split(|&byte| byte == 0).next().unwrap_or_default()).into())
 }

@@ -10,7 +10,7 @@ use crate::chombo::level_name;
 use crate::h5::{self, Context};
 use crate::{Error, ErrorKind, Hierarchy, Result};
 use amr_core::Piece;
-use hdf5::{Dataset, File, Group};
+use hdf5::{Dataset, File, Group, LinkType};
 use plotfile::{Extent, Files, LevelMap, Place, SideBytes, Storage};
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
@@ -41,7 +41,8 @@ impl Hdf5File {
         }
         let not_hdf5 = "is neither a plotfile's folder nor a whole HDF5 file";
         let file = h5::open(path).about(path, ErrorKind::Input, not_hdf5)?;
-        if file.link_exists("amric") {
+        let members = h5::members(&file).about(path, ErrorKind::Input, UNREADABLE)?;
+        if members.get("amric") == Some(&LinkType::Hard) {
             return Err(refuse("is an amric archive, not a plotfile"));
         } else if hdf5_layout::is_checkpoint(&file) {
             return Err(refuse("is a checkpoint, and amric compresses only plotfiles"));
@@ -138,6 +139,12 @@ fn start(dataset: &Dataset) -> Option<u64> {
 
 /// Writes the twin of `file` at `path`, and returns where each level's datasets start in it.
 fn write_twin(file: &File, data: &[LevelData], path: &Path) -> hdf5::Result<Vec<Vec<u64>>> {
+    if file.userblock() > 0 {
+        return Err(
+            "its user block would be lost; `h5repack -l CONTI` makes a copy that can be read"
+                .into(),
+        );
+    }
     let twin = h5::create(path)?;
     copy_except(file, &twin, &(0..data.len()).map(level_name).collect::<Vec<_>>())?;
     let level = |(n, data): (usize, &LevelData)| {

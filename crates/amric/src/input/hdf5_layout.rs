@@ -8,6 +8,7 @@ use hdf5::datatype::ByteOrder;
 use hdf5::types::{FloatSize, TypeDescriptor};
 use hdf5::{Dataset, File, Group, H5Type, LinkType, Location, Result};
 use std::array::from_fn;
+use std::ops::RangeInclusive;
 
 /// The datasets that hold one level's values.
 pub struct LevelData {
@@ -31,10 +32,11 @@ fn number<T: H5Type>(at: &Location, name: &str) -> Result<Option<T>> {
     Ok(numbers(at, name)?.into_iter().next())
 }
 
-fn count(at: &Location, name: &str, limit: usize) -> Result<usize> {
+fn count(at: &Location, name: &str, allowed: RangeInclusive<usize>) -> Result<usize> {
     let found = number::<i64>(at, name)?.ok_or_else(|| format!("it has no attribute {name}"))?;
-    let within = usize::try_from(found).ok().filter(|&count| count <= limit);
-    Ok(within.ok_or_else(|| format!("{name} is {found}, and the limit is {limit}"))?)
+    let within = usize::try_from(found).ok().filter(|count| allowed.contains(count));
+    let (least, most) = allowed.into_inner();
+    Ok(within.ok_or_else(|| format!("{name} is {found}, but must be {least} to {most}"))?)
 }
 
 fn padded<T: Copy>(values: &[T], fill: T) -> [T; 3] {
@@ -56,10 +58,16 @@ fn own<'a>(group: &Group, name: &'a str) -> Result<&'a str> {
 
 fn dataset(group: &Group, name: &str) -> Result<Dataset> {
     let dataset = h5::open_cached(group, own(group, name)?)?;
-    if dataset.ndim() != 1 || !h5::is_self_contained(&dataset)? {
-        return Err(format!("{} is not a list that lies in this file", dataset.name()).into());
-    }
-    Ok(dataset)
+    let problem = if dataset.ndim() != 1 || !h5::is_self_contained(&dataset)? {
+        "is not a list that lies in this file".into()
+    } else if !h5::is_written(&dataset)? {
+        "has not all been written; is the file still being written?".into()
+    } else if let Some(id) = h5::missing_filter(&dataset)? {
+        format!("needs HDF5 filter {id}; set HDF5_PLUGIN_PATH to the folder of its plugin")
+    } else {
+        return Ok(dataset);
+    };
+    Err(format!("{} {problem}", dataset.name()).into())
 }
 
 /// Whether a file in Chombo's layout is a checkpoint, which holds a solver's state.
@@ -71,12 +79,12 @@ pub fn is_checkpoint(file: &File) -> bool {
 }
 
 pub fn read(file: &File) -> Result<(Hierarchy, Vec<LevelData>)> {
-    let dims = count(&*file.group(own(file, "Chombo_global")?)?, "SpaceDim", 3)?.max(1);
+    let dims = count(&*file.group(own(file, "Chombo_global")?)?, "SpaceDim", 1..=3)?;
     let name = |field| h5::text(&file.attr(&format!("component_{field}"))?);
-    let fields = (0..count(file, "num_components", MAX_FIELDS)?).map(name);
+    let fields = (0..count(file, "num_components", 0..=MAX_FIELDS)?).map(name);
     let fields = fields.collect::<Result<Vec<_>>>()?;
     let group = |level| file.group(own(file, &level_name(level))?);
-    let groups = (0..count(file, "num_levels", MAX_LEVELS)?.max(1)).map(group);
+    let groups = (0..count(file, "num_levels", 1..=MAX_LEVELS)?).map(group);
     let groups = groups.collect::<Result<Vec<_>>>()?;
     let step = number(file, "iteration")?.unwrap_or(0);
     let levels = groups.iter().map(|group| level(group, (dims, fields.len()), step));
@@ -92,8 +100,12 @@ fn corners(file: &File, group: &Group, level: &Level, dims: usize) -> Result<([f
     if lo.len() == dims && hi.len() == dims {
         return Ok((padded(&lo, 0.0), padded(&hi, 1.0)));
     }
-    let origin = file.attr("prob_lo").and_then(|given| h5::record(&given, &vector_record(dims)));
+    // Chombo's is a record, and some codes give an array.
+    let origin = file
+        .attr("prob_lo")
+        .and_then(|given| h5::record(&given, &vector_record(dims)).or_else(|_| given.read_raw()));
     let origin = padded(&origin.unwrap_or_default(), 0.0);
+    let origin: [f64; 3] = from_fn(|a| if a < dims { origin[a] } else { 0.0 });
     let position = |a: usize, index: i64| origin[a] + level.cell_size[a] * index as f64;
     let IndexBox { lo, hi } = level.domain;
     Ok((from_fn(|a| position(a, lo[a])), from_fn(|a| position(a, hi[a] + 1))))
@@ -112,15 +124,17 @@ fn level(group: &Group, (dims, fields): (usize, usize), step: i64) -> Result<(Le
     let boxes = h5::table(&dataset(group, "boxes")?, &box_record(dims), MAX_BOXES)?;
     // AMReX strips ghost cells whatever its `ngrow` says, and marks nodal axes box by box.
     let mut ghost = Vec::new();
-    if let Ok(about_data) = own(group, "data_attributes").and_then(|name| group.group(name))
-        && let Ok(widths) = about_data.attr("outputGhost")
+    let members = h5::members(group)?;
+    if members.contains_key("data_attributes")
+        && let Ok(widths) = group.group(own(group, "data_attributes")?)?.attr("outputGhost")
     {
         ghost = h5::record::<i32>(&widths, &point_record("intvect", dims))?;
     }
-    let centring = dataset(group, "boxcenter").ok();
+    let centring =
+        members.contains_key("boxcenter").then(|| dataset(group, "boxcenter")).transpose()?;
     let nodal = centring.map(|table| h5::table::<i32>(&table, &point_record("", dims), MAX_BOXES));
     let nodal = nodal.transpose()?.unwrap_or_default();
-    let apart = fields > 1 && group.link_exists(&data_name(1));
+    let apart = fields > 1 && members.contains_key(&data_name(1));
     let datasets = (0..if apart { fields } else { 1 }).map(|f| dataset(group, &data_name(f)));
     let datasets = datasets.collect::<Result<Vec<_>>>()?;
     let (precision, big_endian) = element(&datasets)?;
@@ -133,8 +147,7 @@ fn level(group: &Group, (dims, fields): (usize, usize), step: i64) -> Result<(Le
         cell_size: cell_size(group, dims)?,
         step: number(group, "steps")?.unwrap_or(step),
     };
-    let length = datasets.iter().map(|dataset| dataset.size()).min().unwrap_or(0);
-    let firsts = firsts(group, &level, if apart { 1 } else { fields }, length)?;
+    let firsts = firsts(group, &level, if apart { 1 } else { fields }, &datasets)?;
     Ok((level, LevelData { datasets, firsts, big_endian }))
 }
 
@@ -151,8 +164,8 @@ fn element(datasets: &[Dataset]) -> Result<(Precision, bool)> {
     Ok((precision, element.byte_order() == ByteOrder::BigEndian))
 }
 
-/// Where each box starts in datasets of `length` elements that hold `fields` fields.
-fn firsts(group: &Group, level: &Level, fields: usize, length: usize) -> Result<Vec<u64>> {
+/// Where each box starts in datasets that hold `fields` fields each, and nothing else.
+fn firsts(group: &Group, level: &Level, fields: usize, datasets: &[Dataset]) -> Result<Vec<u64>> {
     let offsets = dataset(group, OFFSETS)?;
     let mut offsets: Vec<u64> =
         if offsets.size() == level.boxes.len() + 1 { offsets.read_raw()? } else { Vec::new() };
@@ -161,7 +174,8 @@ fn firsts(group: &Group, level: &Level, fields: usize, length: usize) -> Result<
         pair[1].checked_sub(pair[0]) == Some(size as u64)
     };
     if !offsets.windows(2).enumerate().all(fits)
-        || offsets.pop().is_none_or(|end| end > length as u64)
+        || offsets.first() != Some(&0)
+        || offsets.pop().is_none_or(|end| datasets.iter().any(|d| d.size() as u64 != end))
     {
         return Err(format!("the values of {} do not fit its boxes", group.name()).into());
     }
