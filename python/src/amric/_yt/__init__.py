@@ -1,0 +1,1 @@
+"""The yt frontend, which yt imports through an entry point."""
