@@ -1,17 +1,15 @@
-"""The built plugin inside the h5py wheel, HDF5's own tools and a C program.
+"""The built plugin inside the h5py wheel, HDF5's own tools and a C program."""
 
-AMRIC_BUILD_DIR names the folder that holds libh5z_amric.so.
-"""
-
-import os
-import shutil
+import json
 import struct
-import subprocess
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
+from support import USAGE, command, run
+
+import amric
 
 FILTER_ID = 45023
 LOSSLESS, ABS, PWREL = range(3)
@@ -19,39 +17,11 @@ FAST, BALANCED, SZ_LR, SZ_INTERP = PRESETS = range(4)
 BOUND = 1e-3
 
 
-@pytest.fixture(scope="module", autouse=True)
-def plugins(tmp_path_factory):
-    """A folder with the plugin alone, since HDF5 loads every library that it finds."""
-    folder = tmp_path_factory.mktemp("plugins")
-    shutil.copy(Path(os.environ["AMRIC_BUILD_DIR"], "libh5z_amric.so"), folder)
-    h5py.h5pl.prepend(os.fsencode(folder))
-    return folder
-
-
 @pytest.fixture
 def file(tmp_path):
     """A new file without a chunk cache, so that every access goes through the filter."""
     with h5py.File(tmp_path / "test.h5", "w", rdcc_nbytes=0) as opened:
         yield opened
-
-
-@pytest.fixture
-def run(plugins, tmp_path):
-    def run(*command, check=True):
-        environment = {**os.environ, "HDF5_PLUGIN_PATH": str(plugins)}
-        done = subprocess.run(
-            command,
-            cwd=tmp_path,
-            env=environment,
-            capture_output=True,
-            text=True,
-            timeout=120,
-            check=False,
-        )
-        assert not check or done.returncode == 0, done.stderr
-        return done
-
-    return run
 
 
 def cd_values(mode=ABS, bound=BOUND, preset=FAST, real=0):
@@ -109,9 +79,7 @@ def test_any_rank_and_byte_order_keeps_the_bound(file, shape, chunks, dtype):
 @pytest.mark.parametrize("fill", [0, 1e30, np.nan])
 def test_the_padding_of_edge_chunks_does_not_loosen_the_bound(file, preset, fill):
     data = smooth((40, 40, 40))
-    dataset = create(
-        file, data, cd_values(preset=preset), chunks=(32, 32, 32), fillvalue=fill
-    )
+    dataset = create(file, data, cd_values(preset=preset), chunks=(32, 32, 32), fillvalue=fill)
     assert 0 < error(dataset, data) <= BOUND
 
 
@@ -161,9 +129,7 @@ def test_copied_properties_take_the_new_type_and_shape_and_drop_the_padding(file
     assert error(create(file, data, stored, name="second"), data) <= BOUND
 
 
-@pytest.mark.parametrize(
-    "dtype", ["i4", "u8", "f2", "g", "c8", "S8", [("a", "f4"), ("b", "f4")]]
-)
+@pytest.mark.parametrize("dtype", ["i4", "u8", "f2", "g", "c8", "S8", [("a", "f4"), ("b", "f4")]])
 def test_other_types_are_refused(file, dtype):
     with pytest.raises(ValueError, match="float32 or float64"):
         create(file, np.zeros(100, dtype))
@@ -186,7 +152,7 @@ def test_wrong_options_are_refused(file, options, message):
 
 
 @pytest.mark.parametrize("damage", ["flipped", "cut", "foreign"])
-def test_a_damaged_chunk_is_a_read_error(file, run, damage):
+def test_a_damaged_chunk_is_a_read_error(file, damage):
     data = smooth((2, 1000))
     dataset = create(file, data, chunks=(1, 1000))
     assert error(dataset, data) <= BOUND
@@ -199,21 +165,19 @@ def test_a_damaged_chunk_is_a_read_error(file, run, damage):
         chunk = create(file, smooth((5000,)), name="long").id.read_direct_chunk((0,))[1]
     dataset.id.write_direct_chunk((1, 0), bytes(chunk))
 
-    with pytest.raises(OSError, match="filter returned failure|amric: the chunk"):
+    with pytest.raises(OSError, match=r"filter returned failure|amric: the chunk"):
         dataset[1]
     assert np.abs(dataset[0] - data[0]).max() <= BOUND
     file.close()
-    dump = run("h5dump", "--enable-error-stack", "-d", "data", "test.h5", check=False)
-    assert dump.returncode == 1
+    dump = run("h5dump", "--enable-error-stack", "-d", "data", "test.h5", status=1)
     assert "amric: the chunk" in dump.stderr
 
 
-def test_h5repack_compresses_and_h5dump_reads(file, run, tmp_path):
+def test_h5repack_compresses_and_h5dump_reads(file, tmp_path):
     data = smooth((30, 40, 50))
     file["data"], file["counts"] = data, np.arange(5000)
     file.close()
-    words = ",".join(map(str, cd_values()))
-    option = f"UD={FILTER_ID},0,6,{words}"
+    option = command("filter", "--abs", BOUND).stdout.strip()
     run("h5repack", "-l", "data:CHUNK=16x32x32", "-f", f"data:{option}", "test.h5", "a")
     run("h5repack", "-f", option, "test.h5", "b")
     for name in "ab":
@@ -230,7 +194,7 @@ def test_h5repack_compresses_and_h5dump_reads(file, run, tmp_path):
             assert np.array_equal(plain["data"], packed["data"])
 
 
-def test_a_c_program_writes_and_reads(run, tmp_path):
+def test_a_c_program_writes_and_reads(tmp_path):
     source = Path(__file__).with_name("filter_user.c")
     run("h5cc", "-shlib", "-Wall", "-Werror", source, "-o", "user", "-lm")
     run("./user", "c.h5")
@@ -239,5 +203,54 @@ def test_a_c_program_writes_and_reads(run, tmp_path):
         assert np.array_equal(written["left_open"], written["closed"])
 
 
-def test_the_plugin_does_not_link_hdf5(run, plugins):
-    assert "libhdf5" not in run("ldd", plugins / "libh5z_amric.so").stdout
+def test_the_plugin_does_not_link_hdf5():
+    assert "libhdf5" not in run("ldd", Path(amric.PLUGIN_PATH, "libh5z_amric.so")).stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "flags", "words"),
+    [
+        ({"abs": BOUND}, ["--abs", BOUND], cd_values()),
+        ({"pwrel": 0.25}, ["--pwrel", 0.25], cd_values(PWREL, 0.25)),
+        ({"lossless": True}, ["--lossless"], cd_values(LOSSLESS, 0)),
+        *(
+            ({"abs": 2, "preset": name}, ["--abs", 2, "--preset", name], cd_values(ABS, 2, preset))
+            for name, preset in [("balanced", BALANCED), ("sz-lr", SZ_LR), ("sz-interp", SZ_INTERP)]
+        ),
+    ],
+)
+def test_the_class_and_the_command_give_the_documented_words(arguments, flags, words):
+    assert dict(amric.Filter(**arguments)) == {"compression": FILTER_ID, "compression_opts": words}
+    printed = json.loads(command("filter", *flags, "--json").stdout)
+    assert printed == {"filter_id": FILTER_ID, "cd_values": list(words)}
+
+
+def test_the_class_goes_into_create_dataset_in_both_ways(file):
+    data, chosen = smooth((40, 50, 60)), amric.Filter(abs=BOUND)
+    for name, arguments in [("unpacked", chosen), ("named", {"compression": chosen})]:
+        dataset = file.create_dataset(name, data=data, **arguments)
+        assert 0 < error(dataset, data) <= BOUND
+        assert_compressed(dataset)
+    assert amric.Filter(abs=BOUND, real_values=9).filter_options == cd_values(real=9)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({}, "exactly one"),
+        ({"abs": 0, "lossless": True}, "exactly one"),
+        ({"abs": -1}, "not negative"),
+        ({"abs": np.nan}, "finite"),
+        ({"pwrel": 1}, "below 1"),
+        ({"abs": 1, "preset": "best"}, "one of fast, balanced"),
+        ({"abs": 1, "real_values": -1}, "a count"),
+    ],
+)
+def test_the_class_refuses_wrong_arguments(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        amric.Filter(**arguments)
+
+
+@pytest.mark.parametrize("flags", [[], ["--rel", 1e-3], ["--abs", -1], ["--pwrel", 1]])
+def test_the_command_refuses_a_bound_that_the_filter_would(flags):
+    assert command("filter", *flags, status=USAGE).stdout == ""
