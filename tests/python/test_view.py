@@ -48,6 +48,11 @@ def test_the_view_and_a_plain_file_show_what_is_restored(name):
     assert_same(read_chombo(restore(archive, "--to", "hdf5", to="plain.h5")), restored)
 
 
+def test_pieces_of_one_box_that_share_a_chunk_show_in_their_places():
+    plot = Plot([tiles([0, 70], [0, 170], [0, 180])], fields=("a",), ghost=1, dtype="<f4")
+    assert_same(read_chombo(compress(write_native(plot), "--lossless")), plot.all_values())
+
+
 @pytest.mark.parametrize("preset", ["fast", "balanced", "sz-lr", "sz-interp"])
 def test_h5dump_reads_every_preset_through_the_view(preset):
     archive = compress(DATA / "nyx32", "--rel", 1e-3, "--preset", preset)

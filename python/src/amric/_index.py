@@ -73,6 +73,7 @@ def _read_level(reader: Reader) -> Level:
     require(len(domains) == 1, "a level has no domain")
     ghost = np.array([reader.at_most(MAX_GHOST) for _ in range(3)], np.int64)
     nodal, value_bytes = any(reader.take(3)), reader.byte()
+    require(value_bytes in (4, 8), "a level has no known precision")
     cell_size, _step = reader.reals(3), reader.signed()
     return Level(domains[0], ghost, nodal, value_bytes, cell_size, reader.boxes())
 
