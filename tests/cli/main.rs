@@ -3,6 +3,8 @@
 mod support;
 
 mod covered;
+#[cfg(feature = "cuda-tests")]
+mod cuda;
 mod damage;
 mod failures;
 mod manual;

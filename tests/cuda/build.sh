@@ -16,6 +16,9 @@ build() {
     mv "$out/$name.$$" "$out/$name"
 }
 
+# Several test programs may ask at once.
+exec 9>"$out/lock"
+flock 9
 stamp=$(cat "$0" "$here"/*.cpp "$here"/*.h | cksum | cut -d' ' -f1)
 [ -e "$out/built-$stamp" ] && exit
 rm -f "$out"/built-* "$out"/kernels-*

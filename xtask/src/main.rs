@@ -2,6 +2,7 @@
 
 mod compare;
 mod demo;
+mod gpu;
 mod setup;
 mod shell;
 mod test;
@@ -12,6 +13,7 @@ const USAGE: &str = "\
 usage: cargo xtask TASK
 
   demo              compress, verify and restore a small real plotfile
+  gpu-check         build the program that tests and measures a real GPU
   test [STAGE...]   run every lint and test, or only some of: lint rust mpi cuda python
   compare PLOTFILE...
                     measure every preset beside SZ3, ZFP and SPERR; --help gives the method
@@ -21,6 +23,7 @@ fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     let outcome = match arguments.split_first().map(|(task, rest)| (task.as_str(), rest)) {
         Some(("demo", [])) => demo::run(),
+        Some(("gpu-check", [])) => gpu::check(),
         Some(("test", stages)) => test::run(stages),
         Some(("compare", arguments)) if !arguments.is_empty() => compare::run(arguments),
         _ => {

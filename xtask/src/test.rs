@@ -9,8 +9,8 @@ use std::time::Instant;
 const TOOLS: &[&str] = &["hdf5-tools", "g++", "make", "cmake"];
 
 type Stage = fn() -> Result<()>;
-const STAGES: [(&str, Stage); 4] =
-    [("lint", lint), ("rust", rust), ("mpi", mpi), ("python", python)];
+const STAGES: [(&str, Stage); 5] =
+    [("lint", lint), ("rust", rust), ("mpi", mpi), ("cuda", crate::gpu::test), ("python", python)];
 
 pub fn run(chosen: &[String]) -> Result<()> {
     if let Some(odd) = chosen.iter().find(|name| !STAGES.iter().any(|stage| stage.0 == *name)) {

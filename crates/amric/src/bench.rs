@@ -1,11 +1,12 @@
 //! Times the production path from memory to memory.
 
 use crate::archive::{ChunkStore, Contents};
+use crate::bench_device::{self, DeviceBenchmark};
 use crate::info::ratio;
 use crate::pipeline::{Buffer, Encoding, Job, Plan, Source, lock, packed_values};
 use crate::{CompressOptions, Engine, Error, ErrorKind, Hierarchy, Plotfile, Result};
 use amr_core::{Piece, Range};
-use amric_gpu::Values;
+use amric_gpu::{EncodeJob, Values};
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -33,6 +34,8 @@ pub struct CodecBenchmark {
     pub compress_mb_per_s: f64,
     /// Millions of raw bytes restored in a second, in the best run.
     pub decompress_mb_per_s: f64,
+    /// The figures of the GPU alone, if there is one.
+    pub device: Option<DeviceBenchmark>,
 }
 
 /// A plotfile whose values are all in memory.
@@ -99,6 +102,7 @@ impl Engine {
         };
         let source = Loaded { plotfile, values: jobs.iter().map(load).collect::<Result<_>>()? };
         let (contents, compressing) = best(|| self.compress_in_memory(plotfile, &source, options))?;
+        let device = self.time_device(&source, options, &contents)?;
         // Each job restores into memory of its own, so that no cache flatters the figure.
         let outputs: HashMap<_, _> =
             source.values.into_iter().map(|(j, b)| (j, Mutex::new(b))).collect();
@@ -122,7 +126,37 @@ impl Engine {
             ratio: ratio(raw_bytes, compressed_bytes),
             compress_mb_per_s: speed(compressing),
             decompress_mb_per_s: speed(restoring),
+            device,
         })
+    }
+
+    /// Measures the GPU, if there is one, on the jobs that gave `contents`.
+    fn time_device(
+        &self,
+        source: &Loaded<'_>,
+        options: &CompressOptions,
+        contents: &Contents,
+    ) -> Result<Option<DeviceBenchmark>> {
+        let hierarchy = source.hierarchy();
+        let mut encoding = Encoding::new(self, source, Plan::of(hierarchy), options)?;
+        encoding.ranges = contents.index.fields.iter().map(|field| field.range).collect();
+        let jobs = encoding.plan.all_jobs(hierarchy);
+        let layouts = encoding.layouts(&jobs)?;
+        let describe = |job: &Job| {
+            let (precision, pieces) =
+                (hierarchy.levels[job.level].precision, encoding.plan.pieces(*job));
+            EncodeJob {
+                layout: &layouts[&(job.level, job.chunk)],
+                settings: encoding.settings(*job),
+                values: packed_values(precision, pieces, &source.values[job]),
+            }
+        };
+        match lock(&self.lanes[0]).backend.as_cuda() {
+            Some(cuda) => {
+                bench_device::measure(cuda, &jobs.iter().map(describe).collect::<Vec<_>>())
+            }
+            None => Ok(None),
+        }
     }
 
     /// Compresses the values of `plotfile`, as `source` gives them, into chunks in memory.

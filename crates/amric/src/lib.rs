@@ -24,6 +24,7 @@
 
 mod archive;
 mod bench;
+mod bench_device;
 #[cfg(feature = "mpi")]
 mod bench_io;
 mod bound;
@@ -51,6 +52,7 @@ mod verify;
 pub use amr_core::{Hierarchy, IndexBox, Level, Point, Precision, Real};
 pub use archive::Archive;
 pub use bench::CodecBenchmark;
+pub use bench_device::{DeviceBenchmark, DeviceSpeeds};
 pub use bound::Bound;
 pub use compress::CompressReport;
 pub use decompress::RestoreReport;

@@ -1,6 +1,6 @@
 //! The one interface through which the pipeline sees a processor.
 
-use crate::{Error, Statistics, Target, Values};
+use crate::{Cuda, Error, Statistics, Target, Values};
 use amr_core::Range;
 use sz_kernels::{Header, Layout, Settings, Summary};
 
@@ -50,4 +50,9 @@ pub trait Backend: Send {
 
     /// The totals since this back end was opened.
     fn statistics(&self) -> Statistics;
+
+    /// The CUDA back end, if this is one.
+    fn as_cuda(&mut self) -> Option<&mut Cuda> {
+        None
+    }
 }

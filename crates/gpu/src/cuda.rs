@@ -186,4 +186,8 @@ impl Backend for Cuda {
     fn statistics(&self) -> Statistics {
         self.pipeline.statistics
     }
+
+    fn as_cuda(&mut self) -> Option<&mut Cuda> {
+        Some(self)
+    }
 }

@@ -3,7 +3,7 @@
 use crate::failure::Outcome;
 use crate::options::{CodingFlags, EngineFlags};
 use crate::report::ReportFlags;
-use amric::{CodecBenchmark, Plotfile};
+use amric::{CodecBenchmark, DeviceBenchmark, DeviceSpeeds, Plotfile};
 use std::path::PathBuf;
 
 #[derive(clap::Subcommand)]
@@ -42,10 +42,33 @@ impl Codec {
         self.report.print(&result, || {
             let CodecBenchmark { preset, threads, ratio, .. } = &result;
             let (inward, outward) = (result.compress_mb_per_s, result.decompress_mb_per_s);
-            vec![
+            let mut lines = vec![
                 format!("preset {preset}, {threads} thread(s): ratio {ratio:.2}"),
                 format!("compress {inward:.0} MB/s, decompress {outward:.0} MB/s"),
-            ]
+            ];
+            lines.extend(result.device.iter().flat_map(device_lines));
+            lines
         })
     }
+}
+
+fn device_lines(device: &DeviceBenchmark) -> [String; 4] {
+    let row = |direction: &str, speeds: &DeviceSpeeds| {
+        let columns = [
+            speeds.kernel_mb_per_s,
+            speeds.resident_mb_per_s,
+            speeds.pinned_mb_per_s,
+            speeds.host_mb_per_s,
+            speeds.link_mb_per_s,
+        ];
+        let columns = columns.map(|speed| format!("{speed:10.0}")).concat();
+        format!("{direction:10}{columns}{:10.2}", speeds.overlap_ratio)
+    };
+    let headings = ["kernels", "resident", "pinned", "host", "link", "overlap"];
+    [
+        format!("{} alone, with {} chunk(s) left to the CPU:", device.name, device.cpu_chunks),
+        format!("{:10}{}", "MB/s", headings.map(|heading| format!("{heading:>10}")).concat()),
+        row("compress", &device.compress),
+        row("decompress", &device.decompress),
+    ]
 }
