@@ -6,6 +6,7 @@ mod covered;
 #[cfg(feature = "cuda-tests")]
 mod cuda;
 mod damage;
+mod examples;
 mod failures;
 mod manual;
 mod memory;
