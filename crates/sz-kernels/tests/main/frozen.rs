@@ -1,9 +1,10 @@
 //! Chunks that every release must decode, one for each feature of the stream. None may be replaced.
 
+use crate::balanced::landscape;
 use crate::support::*;
-use amr_core::Real;
+use amr_core::{IndexBox, Real};
 use std::path::Path;
-use sz_kernels::{Bound, Codec, Covered, Decoder, Preset, Settings};
+use sz_kernels::{Bound, Codec, Covered, Decoder, Layout, Preset, Settings};
 
 /// `values_crc` is the CRC-32 of the decoded values, which are the same on every platform.
 fn check<T: Real>(name: &str, values: &[T], settings: Settings, codec: Codec, values_crc: u32) {
@@ -35,4 +36,16 @@ fn version_1_still_decodes() {
     check("fast", &double, fast(Bound::Abs(0.01)), Codec::Fast, 0x3626_2c69);
     check("dropped", &single, dropping, Codec::Fast, 0x905e_d215);
     check("logarithmic", &double, fast(Bound::PwRel(0.01)), Codec::Fast, 0x8b7c_89b6);
+}
+
+#[test]
+fn version_1_of_balanced_still_decodes() {
+    let within = |bound| Settings::new(Bound::Abs(bound), Preset::Balanced);
+    let (joined, flat) = (layout_of(&[[40, 24, 17], [5, 9, 3]]), layout_of(&[[100, 70, 1]]));
+    let overlapping = [0, 9].map(|lo| IndexBox::with_shape([lo; 3], [18, 13, 10]));
+    let separate = Layout::new(overlapping.to_vec()).unwrap();
+    let codec = Codec::Balanced;
+    check("balanced-joined", &landscape::<f64>(&joined), within(2e-2), codec, 0xa492_5c3b);
+    check("balanced-flat", &landscape::<f32>(&flat), within(2e-3), codec, 0xb7a8_652c);
+    check("balanced-separate", &landscape::<f64>(&separate), within(1e-5), codec, 0xe9df_4ae5);
 }
