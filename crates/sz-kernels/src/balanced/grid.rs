@@ -111,7 +111,7 @@ impl Grid {
         self.bits = block_bits(extent);
         let spaces = if hull.is_some() { 1 } else { boxes.len() as u64 };
 
-        // A key counts wavefront, space, z and y. A spare row and plane keep neighbours' keys apart.
+        // A key counts wavefront, space, z and y. A spare row and plane keep keys distinct.
         let [nx, ny, nz] = from_fn(|a| (extent[a] >> self.bits[a]) as u64 + 2);
         let per_space = ny.checked_mul(nz)?;
         let per_front = per_space.checked_mul(spaces)?;

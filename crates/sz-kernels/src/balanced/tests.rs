@@ -139,8 +139,9 @@ fn any_code_survives_any_context() {
     let mut dice = Dice(2);
     let case = |row: usize| {
         let context: [i32; LANES] = from_fn(|_| dice.below(CONTEXTS) as i32);
-        let shift = context
-            .map(|c| dice.below(MAX_SHIFT as usize + 1) as i32 * i32::from(c > 0 && row % 3 == 0));
+        let shift = context.map(|c| {
+            dice.below(MAX_SHIFT as usize + 1) as i32 * i32::from(c > 0 && row.is_multiple_of(3))
+        });
         [context, shift, context.map(|c| dice.of_any_size([3, 21][row % 2]) * c.signum())]
     };
     let cases: Vec<Case> = (0..5001).map(case).collect();

@@ -16,7 +16,7 @@ use std::array::from_fn;
 /// The run of cells that is converted without a loop: the side of a cubic block.
 const RUN: usize = 8;
 
-/// The tiles of a chunk. A spare row follows each staged block, so that the blocks of a group do not
+/// The tiles of a chunk. A spare row follows each staged block, so that a group's blocks do not
 /// share cache sets. In a tile, the first of the spare rows holds the anchors.
 #[derive(Default)]
 pub struct Tiles {

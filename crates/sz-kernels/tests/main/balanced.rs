@@ -1,7 +1,8 @@
-//! What the `balanced` codec promises beyond the bound, on layouts large enough to have many groups.
+//! What the `balanced` codec promises beyond the bound, on layouts with many groups.
 
 use crate::support::*;
 use amr_core::{IndexBox, Point, Real, View};
+use proptest::array::uniform3;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use sz_kernels::parts::Isa;
@@ -162,11 +163,12 @@ proptest! {
 
     #[test]
     fn boxes_that_touch_overlap_or_lie_far_apart_come_back(
-        drawn in vec(([-12..12i64, -12..12i64, -12..12i64], [1..30usize, 1..20usize, 1..14usize]), 1..7),
+        drawn in vec((uniform3(-12..12i64), [1..30usize, 1..20usize, 1..14usize]), 1..7),
         spacing in prop::sample::select(vec![1, 4, 8, 1 << 10, 1 << 27]),
         digits in 1..7,
     ) {
-        let place = |&(lo, shape): &(Point, _)| IndexBox::with_shape(lo.map(|i| i * spacing), shape);
+        let spread = |lo: Point| lo.map(|i| i * spacing);
+        let place = |&(lo, shape): &(Point, _)| IndexBox::with_shape(spread(lo), shape);
         let layout = Layout::new(drawn.iter().map(place).collect()).unwrap();
         let settings = within(0.1f64.powi(digits));
         round_trip_everywhere(&layout, &landscape::<f32>(&layout), &settings);

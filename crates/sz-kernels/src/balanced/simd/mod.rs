@@ -46,7 +46,7 @@ impl Row {
     }
 }
 
-/// Evaluates `$body` in a function of its own, which is compiled for the instruction set of `$simd`.
+/// Evaluates `$body` in a function of its own, compiled for the instruction set of `$simd`.
 /// A hot loop then has the registers to itself.
 macro_rules! apart {
     ($simd:expr, $body:expr) => {{
