@@ -52,6 +52,7 @@ fn python() -> Result<()> {
     shell::run(&mut venv.pip("--requirement tests/python/requirements.txt"))?;
     shell::run(venv.pip("./python").env("AMRIC_PLUGIN", built.join("libh5z_amric.so")))?;
     shell::run(&mut venv.python("-m mypy --config-file python/pyproject.toml python"))?;
+    shell::run(&mut venv.python("-m mypy --strict --ignore-missing-imports benches/compare"))?;
     shell::run(&mut venv.python("-m ruff check"))?;
     shell::run(&mut venv.python("-m ruff format --check"))?;
     shell::run(venv.python("-m pytest tests/python").env("AMRIC_BUILD_DIR", &built))

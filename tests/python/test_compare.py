@@ -1,0 +1,35 @@
+"""The comparison with SZ3, ZFP and SPERR measures them all on the same cells."""
+
+import subprocess
+import sys
+
+from support import DATA, FORMATS, PROGRAM
+
+BENCHES = DATA.parents[1] / "benches"
+
+
+def compare(sample, folder):
+    command = [sys.executable, "-m", "compare", "--amric", PROGRAM, "--output", folder]
+    command += [FORMATS / sample, "--runs", "1", "--rel", "1e-3"]
+    return subprocess.run(command, cwd=BENCHES, capture_output=True, text=True)
+
+
+def test_every_compressor_gets_a_row_and_a_point(tmp_path):
+    done = compare("warpx-2d", tmp_path)
+    assert done.returncode == 0, done.stderr
+    lines = (tmp_path / "compare.md").read_text().splitlines()
+    rows = [line.split(" | ") for line in lines if line.startswith("| 1e-3")]
+    psnr = {row[1]: float(row[3]) for row in rows}
+    presets = [f"amric {name}" for name in ("balanced", "fast", "sz-interp", "sz-lr")]
+    assert list(psnr) == [*presets, "SZ3", "ZFP", "SPERR"]
+    # Errors spread evenly within a bound of 1e-3 give 64.8 dB. ZFP stays far inside its bound.
+    assert all(64 < value < 70 or name == "ZFP" for name, value in psnr.items()), psnr
+    for plot in ("compare-rate-distortion.svg", "compare-speed.svg"):
+        assert all(f">{name}<" in (tmp_path / plot).read_text() for name in psnr)
+
+
+def test_data_that_the_rivals_cannot_take_is_refused(tmp_path):
+    for sample, cause in [("ghost-cells", "no ghost cells"), ("special-values", "NaNs")]:
+        done = compare(sample, tmp_path)
+        assert done.returncode == 1
+        assert cause in done.stderr
