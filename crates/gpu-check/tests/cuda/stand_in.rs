@@ -36,6 +36,11 @@ fn tiny_chunks_and_huge_boxes_fit_the_buffers() {
 }
 
 #[test]
+fn a_device_newer_than_the_compiler_works() {
+    passes(&["one-chunk"], &[("STAND_IN_CAPABILITY", "120")]);
+}
+
+#[test]
 fn the_benchmark_runs() {
     passes(&["benchmark"], &[]);
 }

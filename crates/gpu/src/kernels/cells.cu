@@ -20,9 +20,10 @@ DEVICE Cell cell_at(const Box &box, u32 index) {
     return {rows.rest, planes.rest, planes.quotient};
 }
 
-DEVICE const Box *box_at(const Cells &cells, u32 index) {
+// The box that holds the cell of this number, or the line, if `first` counts lines.
+DEVICE const Box *box_at(const Cells &cells, u32 number, u32 Box::*first = &Box::first) {
     const Box *boxes = cells.boxes;
-    return boxes + last_at_most(index, cells.box_count, [=](u32 i) { return boxes[i].first; });
+    return boxes + last_at_most(number, cells.box_count, [=](u32 i) { return boxes[i].*first; });
 }
 
 DEVICE u64 load_bits(const Cells &cells, const Box &box, u32 index) {

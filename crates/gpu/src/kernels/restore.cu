@@ -104,9 +104,7 @@ DEVICE void sum_line(u32 first, u32 stride, u32 length, bool summed, Load load, 
 KERNEL(sum_xy, Decoding) {
     u32 line = block * THREADS + threadIdx.x;
     if (line >= task.y_lines) return;
-    const Box *boxes = task.cells.boxes;
-    Box box = boxes[last_at_most(line, task.cells.box_count,
-                                 [=](u32 i) { return boxes[i].first_y_line; })];
+    Box box = *box_at(task.cells, line, &Box::first_y_line);
     Division start = divide(line - box.first_y_line, box.nx, box.reciprocal_nx);
     auto running = [&](u32 index) {
         return task.residuals[index] + tally(task.tallies, task.cells, TILE_SUMS, index / TILE);
@@ -123,9 +121,7 @@ KERNEL(sum_xy, Decoding) {
 KERNEL(sum_z, Decoding) {
     u32 line = block * THREADS + threadIdx.x;
     if (line >= task.z_lines) return;
-    const Box *boxes = task.cells.boxes;
-    Box box = boxes[last_at_most(line, task.cells.box_count,
-                                 [=](u32 i) { return boxes[i].first_z_line; })];
+    Box box = *box_at(task.cells, line, &Box::first_z_line);
     auto store = [&](u32 index, u32 integer) {
         double value = hold((task.origin + i32(integer)) * task.step, task.low, task.high);
         if (task.cells.is_double) ((double *)task.values)[index] = value;
