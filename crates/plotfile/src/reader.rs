@@ -43,7 +43,7 @@ impl Plotfile {
         let text = lines.take_text();
         let mut text_bytes = vec![text.len() as u64];
         let mut hints = Some(vec![Range::EMPTY; hierarchy.fields.len()]);
-        let mut levels = Vec::new();
+        let (mut levels, mut heads) = (Vec::new(), Vec::new());
         let indexes = prefixes.iter().enumerate().map(|(n, p)| folder.index(&mut hierarchy, n, p));
         let indexes = indexes.collect::<Result<Vec<_>>>()?;
         let invalid = |why| Error::content(root, format!("is not a valid plotfile: {why}"));
@@ -59,13 +59,18 @@ impl Plotfile {
             }
             let decimals = index.tables.map(|tables| tables.decimals.unwrap_or(DECIMALS));
             let (version, head, tail) = (index.version, Patch::default(), index.tail);
-            let mut multifab = MultiFab { index_file, version, head, decimals, tail, fabs };
-            let usual = multifab.usual_head(&hierarchy, n, &folder.listing.entries);
-            multifab.head = Patch::between(usual, &index.head);
+            levels.push(MultiFab { index_file, version, head, decimals, tail, fabs });
             text_bytes.push(index.head.len() as u64);
-            levels.push(multifab);
+            heads.push(index.head);
         }
-        let header = Patch::between(header::render(&hierarchy), &text);
+        let patch_head = |(n, (multifab, head)): (usize, (&mut MultiFab, Vec<u8>))| {
+            let usual = multifab.usual_head(&hierarchy, n, &folder.listing.entries);
+            multifab.head = Patch::between(usual, &head);
+        };
+        let (header, ()) = rayon::join(
+            || Patch::between(header::render(&hierarchy), &text),
+            || levels.par_iter_mut().zip(heads).enumerate().for_each(patch_head),
+        );
         let entries = folder.listing.entries.clone();
         let recipe = Recipe { entries, header_file, header, levels, side: SideBytes::default() };
         Ok(Self { storage: recipe.storage(root), folder, hierarchy, recipe, text_bytes, hints })

@@ -25,7 +25,7 @@ impl SideBytes {
         let ends = sizes.iter().enumerate();
         claimed.retain(|claim| claim.length > 0);
         claimed.extend(ends.map(|(file, &offset)| Extent { file, offset, length: 0 }));
-        claimed.sort_unstable();
+        claimed.sort();
         let mut side = Self::default();
         for claims in claimed.chunk_by(|a, b| a.file == b.file) {
             let mut offset = 0;

@@ -37,24 +37,37 @@ impl<'a> Writer<'a> {
     pub fn finish(self, extremes: Option<&Extremes>) -> Result<()> {
         let Self { root, hierarchy, recipe } = self;
         let files = recipe.storage(root).files;
-        for (n, level) in recipe.levels.iter().enumerate() {
-            self.write_fab_lines(&files, n, level)?;
-            let mut text = level.head.apply(level.usual_head(hierarchy, n, &recipe.entries));
-            if let Some((decimals, extremes)) = level.decimals.zip(extremes) {
-                let size = (level.fabs.len(), hierarchy.fields.len());
-                let tables =
-                    multifab::render_tables(level.version, size, extremes.level(n), decimals);
-                text.extend(level.head.with_endings(tables));
-            }
-            text.extend(&level.tail);
-            write_start(&files, level.index_file, &text)?;
-        }
-        let real = |file: &usize| !matches!(recipe.entries[*file].kind, Kind::Link(_));
-        let others = (0..files.0.len()).into_par_iter().filter(real);
-        others.filter(|&f| f != recipe.header_file).try_for_each(|f| sync(&files.0[f]))?;
-        write_start(&files, recipe.header_file, &recipe.header.apply(header::render(hierarchy)))?;
-        sync(&files.0[recipe.header_file])?;
+        let levels = || recipe.levels.iter().enumerate();
+        levels().try_for_each(|(n, level)| self.write_fab_lines(&files, n, level))?;
+        let is_done = |&file: &usize| {
+            let is_text = file == recipe.header_file || levels().any(|l| l.1.index_file == file);
+            !is_text && !matches!(recipe.entries[file].kind, Kind::Link(_))
+        };
+        let done = (0..files.0.len()).into_par_iter().filter(is_done);
+        let write_index = |(n, level): (usize, &MultiFab)| {
+            write_text(&files, level.index_file, &self.index_text(n, level, extremes))
+        };
+        // The text is made while the disk takes the values.
+        let (synced, header) = rayon::join(
+            || done.try_for_each(|file| sync(&files.0[file])),
+            || {
+                levels().try_for_each(write_index)?;
+                Ok(recipe.header.apply(header::render(hierarchy)))
+            },
+        );
+        write_text(&files, recipe.header_file, &synced.and(header)?)?;
         sync(root)
+    }
+
+    fn index_text(&self, n: usize, level: &MultiFab, extremes: Option<&Extremes>) -> Vec<u8> {
+        let mut text = level.head.apply(level.usual_head(self.hierarchy, n, &self.recipe.entries));
+        if let Some((decimals, extremes)) = level.decimals.zip(extremes) {
+            let size = (level.fabs.len(), self.hierarchy.fields.len());
+            let tables = multifab::render_tables(level.version, size, extremes.level(n), decimals);
+            text.extend(level.head.with_endings(tables));
+        }
+        text.extend(&level.tail);
+        text
     }
 
     fn write_fab_lines(&self, files: &Files, n: usize, level: &MultiFab) -> Result<()> {
@@ -72,9 +85,11 @@ impl<'a> Writer<'a> {
     }
 }
 
-fn write_start(files: &Files, file: usize, text: &[u8]) -> Result<()> {
+/// Writes the start of a file, whose side bytes are there already, and syncs it.
+fn write_text(files: &Files, file: usize, text: &[u8]) -> Result<()> {
     let extent = Extent { file, offset: 0, length: text.len() as u64 };
-    files.write(&[Run { extent, at: 0 }], text)
+    files.write(&[Run { extent, at: 0 }], text)?;
+    sync(&files.0[file])
 }
 
 fn sync(path: &Path) -> Result<()> {

@@ -1,6 +1,6 @@
 //! How values are written, and the line of text that version 1 puts before each box.
 
-use super::words::{BoxText, numbers};
+use super::words::{BoxText, numbers, put_integer};
 use amr_core::{Hierarchy, Precision};
 
 /// A FAB line is shorter than this.
@@ -60,6 +60,11 @@ impl FabLine {
     }
 
     pub fn render(&self) -> String {
-        format!("FAB {}{} {}\n", self.format.descriptor(), self.stored, self.fields)
+        let mut text = String::with_capacity(LONGEST_LINE);
+        text.extend(["FAB ", self.format.descriptor()]);
+        self.stored.put(&mut text);
+        text.push(' ');
+        put_integer(&mut text, self.fields);
+        text + "\n"
     }
 }

@@ -5,7 +5,7 @@ use super::words::{BoxText, general, numbers, per_axis};
 use crate::error::Result;
 use amr_core::limits::{MAX_BOXES, MAX_FIELDS, MAX_LEVELS};
 use amr_core::{Hierarchy, Level, Precision};
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
@@ -97,21 +97,26 @@ pub fn render(hierarchy: &Hierarchy) -> String {
     text += &format!("{dims}\n{time}\n{finest}\n");
     text.extend([&hierarchy.prob_lo, &hierarchy.prob_hi].map(point));
     text += &spaced((0..finest).map(|n| hierarchy.ratio(n).map_or(1, |ratio| ratio[0])));
-    text += &spaced(levels.iter().map(|l| BoxText { region: l.domain, nodal: [false; 3], dims }));
+    for level in levels {
+        BoxText { region: level.domain, nodal: [false; 3], dims }.put(&mut text);
+        text.push(' ');
+    }
+    text.push('\n');
     text += &spaced(levels.iter().map(|level| level.step));
     text.extend(levels.iter().map(|level| point(&level.cell_size)));
     text += &format!("{}\n0\n", hierarchy.coordinate_system);
     for (n, level) in levels.iter().enumerate() {
         text += &format!("{n} {} {time}\n{}\n", level.boxes.len(), level.step);
-        // Boxes share few faces, and printing a float is slow.
-        let mut faces = HashMap::new();
+        // Boxes share few extents, and printing a float is slow.
+        let mut known: [BTreeMap<_, String>; 3] = Default::default();
         for (b, a) in level.boxes.iter().flat_map(|b| (0..dims).map(move |a| (b, a))) {
-            for (face, after) in [(b.lo[a], ' '), (b.hi[a] + i64::from(!level.nodal[a]), '\n')] {
+            let faces = [b.lo[a], b.hi[a] + i64::from(!level.nodal[a])];
+            let position = |face: i64| {
                 let cells = (face - level.domain.lo[a]) as f64;
-                let position = || general(hierarchy.prob_lo[a] + level.cell_size[a] * cells);
-                text += faces.entry((a, face)).or_insert_with(position).as_str();
-                text.push(after);
-            }
+                general(hierarchy.prob_lo[a] + level.cell_size[a] * cells)
+            };
+            let line = || faces.map(position).join(" ") + "\n";
+            text += known[a].entry(faces).or_insert_with(line).as_str();
         }
         text += &format!("Level_{n}/Cell\n");
     }

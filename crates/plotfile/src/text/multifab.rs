@@ -2,7 +2,7 @@
 
 use super::fab::Format;
 use super::lines::Lines;
-use super::words::{BoxText, Tuple, numbers, per_axis, scientific};
+use super::words::{BoxText, numbers, per_axis, put_integer, put_tuple, scientific};
 use crate::error::Result;
 use amr_core::limits::MAX_BOXES;
 use amr_core::{Hierarchy, Level, Range};
@@ -163,14 +163,23 @@ pub fn render_head<'a>(
     places: impl Iterator<Item = (Cow<'a, str>, u64)>,
 ) -> String {
     let (dims, fields, count) = (hierarchy.dims, hierarchy.fields.len(), level.boxes.len());
-    let even = level.ghost[..dims].iter().all(|&width| width == level.ghost[0]);
-    let ghost =
-        if even { level.ghost[0].to_string() } else { Tuple(level.ghost, dims).to_string() };
-    let mut text = format!("{}\n1\n{fields}\n{ghost}\n({count} 0\n", version as u8);
-    let nodal = level.nodal;
-    text.extend(level.boxes.iter().map(|&region| format!("{}\n", BoxText { region, nodal, dims })));
+    let mut text = format!("{}\n1\n{fields}\n", version as u8);
+    if level.ghost[..dims].iter().all(|&width| width == level.ghost[0]) {
+        put_integer(&mut text, level.ghost[0]);
+    } else {
+        put_tuple(&mut text, level.ghost, dims);
+    }
+    text += &format!("\n({count} 0\n");
+    for &region in &level.boxes {
+        BoxText { region, nodal: level.nodal, dims }.put(&mut text);
+        text.push('\n');
+    }
     text += &format!(")\n{count}\n");
-    text.extend(places.map(|(name, offset)| format!("FabOnDisk: {name} {offset}\n")));
+    for (name, offset) in places {
+        text.extend(["FabOnDisk: ", &name, " "]);
+        put_integer(&mut text, offset);
+        text.push('\n');
+    }
     text
 }
 

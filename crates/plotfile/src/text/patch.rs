@@ -23,6 +23,9 @@ impl Patch {
         let crlf = lines(actual).next().is_some_and(|line| line.ends_with(b"\r\n"));
         let mut patch = Self { crlf, ..Self::default() };
         let predicted = patch.with_endings(predicted);
+        if predicted == actual {
+            return patch;
+        }
         let mut predicted = lines(&predicted);
         let changed = lines(actual).enumerate().filter(|(_, line)| predicted.next() != Some(line));
         patch.changes = changed.map(|(number, line)| (number, line.to_vec())).collect();
@@ -38,6 +41,9 @@ impl Patch {
     /// The text that `predicted` stands for.
     pub fn apply(&self, predicted: String) -> Vec<u8> {
         let predicted = self.with_endings(predicted);
+        if self.removed == 0 && self.changes.is_empty() {
+            return predicted;
+        }
         let kept = lines(&predicted).count().saturating_sub(self.removed);
         let mut changes = self.changes.iter().peekable();
         let mut text = Vec::with_capacity(predicted.len());

@@ -1,13 +1,21 @@
 //! Numbers and boxes as AMReX's streams print them.
 
 use amr_core::{IndexBox, Point};
-use std::fmt::{self, Display};
 use std::str::FromStr;
 
 /// The numbers in `text`, whatever spaces, commas and brackets lie between them.
 pub fn numbers<T: FromStr>(text: &str) -> Option<Vec<T>> {
-    let words = text.split([' ', '\t', '\r', ',', '(', ')']).filter(|word| !word.is_empty());
-    words.map(|word| word.parse().ok()).collect()
+    // Room for a box, the commonest line.
+    let (mut found, mut start) = (Vec::with_capacity(9), 0);
+    for (at, byte) in text.bytes().chain([b' ']).enumerate() {
+        if matches!(byte, b' ' | b'\t' | b'\r' | b',' | b'(' | b')') {
+            if at > start {
+                found.push(text[start..at].parse().ok()?);
+            }
+            start = at + 1;
+        }
+    }
+    Some(found)
 }
 
 /// The first `dims` of `values`, and `fill` for the other axes.
@@ -30,25 +38,29 @@ impl BoxText {
         let (region, nodal) = (IndexBox::new(part(0)?, part(1)?), part(2)?.map(|t| t != 0));
         (numbers.len() == 3 * dims).then_some(Self { region, nodal, dims })
     }
-}
 
-impl Display for BoxText {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    pub fn put(&self, text: &mut String) {
         let parts = [self.region.lo, self.region.hi, self.nodal.map(i64::from)];
-        let [lo, hi, nodal] = parts.map(|point| Tuple(point, self.dims));
-        write!(f, "({lo} {hi} {nodal})")
+        for (before, point) in ['(', ' ', ' '].into_iter().zip(parts) {
+            text.push(before);
+            put_tuple(text, point, self.dims);
+        }
+        text.push(')');
     }
 }
 
-/// The first axes of a point, such as `(1,2)`.
-pub struct Tuple(pub Point, pub usize);
+/// Appends a whole number. There are dozens for each box, and `format!` is several times slower.
+pub fn put_integer(text: &mut String, number: impl itoa::Integer) {
+    text.push_str(itoa::Buffer::new().format(number));
+}
 
-impl Display for Tuple {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "({}", self.0[0])?;
-        self.0[1..self.1].iter().try_for_each(|n| write!(f, ",{n}"))?;
-        f.write_str(")")
+/// Appends the first axes of a point, such as `(1,2)`.
+pub fn put_tuple(text: &mut String, point: Point, dims: usize) {
+    for (before, index) in ['(', ',', ','].into_iter().zip(point).take(dims) {
+        text.push(before);
+        put_integer(text, index);
     }
+    text.push(')');
 }
 
 /// C's `%.{decimals}e`.
