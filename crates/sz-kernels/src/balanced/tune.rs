@@ -11,7 +11,8 @@ use super::sweep::Field;
 /// cells spread to many fine ones, so tighter bounds there pay for themselves.
 const SHARES: [i32; 4] = [WHOLE_SHARE, 13, 10, 7];
 /// That gain fades where the fine cells have large codes anyway: from this roughness to one more.
-const ROUGH: f32 = 0.5;
+/// In one or two dimensions it is smaller to begin with, since more of the cells are coarse.
+const ROUGH: [f32; 3] = [-0.6, -0.6, 0.5];
 
 /// A pass has as many targets as all before it and inherits their mean error, so twice that mean
 /// would cancel it. Many targets do not follow the lift, being coded or held to the range.
@@ -68,7 +69,8 @@ impl Tuner {
         let dimensions = grid.bits.iter().filter(|&&bits| bits > 0).count();
         let level = (grid.cells() / known).ilog2() as usize / dimensions;
         let tight = SHARES[level.min(SHARES.len() - 1)];
-        tight + ((WHOLE_SHARE - tight) as f32 * (self.roughness - ROUGH).clamp(0.0, 1.0)) as i32
+        let fading = (self.roughness - ROUGH[dimensions - 1]).clamp(0.0, 1.0);
+        tight + ((WHOLE_SHARE - tight) as f32 * fading) as i32
     }
 
     /// The lift that should cancel the excess. Most values of a heavy-tailed field are far below
