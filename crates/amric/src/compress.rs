@@ -162,7 +162,7 @@ impl Engine {
                 let bytes = lane.split(1).1[0].resize(side.block_bytes(blocks[n]));
                 input.storage().files.read(&side.runs(blocks[n]), bytes)?;
                 self.progress.advance(bytes.len() as u64);
-                blob::pack(bytes, blob::QUICK).map_err(Error::io(input.path()))
+                blob::pack(bytes, blob::side_level(side.bytes())).map_err(Error::io(input.path()))
             },
             |n, packed| {
                 stored += packed.len() as u64;

@@ -5,10 +5,14 @@ use std::io::{self, Read};
 
 /// The zstd level for metadata, which is small unless there are very many boxes.
 pub const THOROUGH: i32 = 9;
-/// The zstd level for side bytes, which may be many gigabytes.
-pub const QUICK: i32 = 3;
 /// The most that the metadata may unpack to.
 pub const MAX_METADATA_BYTES: usize = 1 << 30;
+
+/// The zstd level for this many side bytes in all. A little text is worth care, since it can be a
+/// tenth of a small archive; gigabytes of particles are not.
+pub fn side_level(bytes: u64) -> i32 {
+    if bytes <= 1 << 19 { 12 } else { 3 }
+}
 
 pub fn pack(bytes: &[u8], level: i32) -> io::Result<Vec<u8>> {
     let mut blob = zstd::bulk::compress(bytes, level)?;
