@@ -8,8 +8,11 @@ mod cuda;
 mod damage;
 mod examples;
 mod failures;
+mod in_situ;
 mod manual;
 mod memory;
+#[cfg(feature = "mpi")]
+mod mpi;
 mod plot;
 mod reports;
 mod round_trip;

@@ -1,6 +1,6 @@
 //! The threads, back ends and buffers that do the work, kept from one file to the next.
 
-use crate::pipeline::Lane;
+use crate::pipeline::{Lane, guarded};
 use crate::{Error, ErrorKind, Preset, Progress, Result};
 use amric_gpu::{Backend, Cpu, Cuda};
 use std::sync::Mutex;
@@ -43,7 +43,7 @@ impl Engine {
     /// An engine that codes on a CUDA device, and reads and writes with `threads`. Devices are
     /// numbered round and round, so each rank of a node may pass its place there.
     pub fn cuda(device: usize, threads: usize) -> Result<Self> {
-        let cuda = Cuda::open(device % Cuda::device_count()?.max(1), threads)?;
+        let cuda = guarded(|| Ok(Cuda::open(device % Cuda::device_count()?.max(1), threads)?))?;
         let gpu_name = Some(cuda.name().to_owned());
         let lanes = vec![Mutex::new(Lane::new(Box::new(cuda) as Box<dyn Backend>))];
         Ok(Self { pool: pool(threads)?, lanes, progress: Progress::default(), gpu_name })
@@ -83,11 +83,12 @@ impl Engine {
 
     /// Does a whole task on the engine's threads, and turns a panic into an error.
     pub(crate) fn install<T: Send>(&self, task: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-        self.pool.install(|| crate::pipeline::guarded(task))
+        self.pool.install(|| guarded(task))
     }
 }
 
 fn pool(threads: usize) -> Result<rayon::ThreadPool> {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+    let build = || rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+    let pool = h5z_amric::with_default_floats(build);
     pool.map_err(|why| Error::new(ErrorKind::Io, format!("threads cannot be started: {why}")))
 }

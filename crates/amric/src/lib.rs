@@ -23,6 +23,7 @@
 //! ```
 
 mod archive;
+mod array;
 mod bench;
 mod bench_device;
 #[cfg(feature = "mpi")]
@@ -76,6 +77,7 @@ pub use verify::{Damage, FieldErrors, VerifyReport};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::archive::metadata::{metadata_of, read_metadata};
+    pub use crate::array::{CompressedArray, compress_array};
     #[cfg(feature = "mpi")]
     pub use crate::bench_io::{IoBench, IoReport};
     pub use crate::pipeline::guarded;
@@ -85,6 +87,11 @@ pub mod internal {
     /// An error of the library's type.
     pub fn error(kind: crate::ErrorKind, message: impl Into<String>) -> crate::Error {
         crate::Error::new(kind, message)
+    }
+
+    /// The bound that a field of the archive keeps to, without the cost of a whole description.
+    pub fn resolved_bound(archive: &crate::Archive, field: usize) -> crate::Bound {
+        archive.contents.index.fields[field].resolved
     }
 
     /// Collective: rank 0's words.

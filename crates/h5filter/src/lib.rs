@@ -15,9 +15,12 @@ mod cache;
 mod dataset;
 mod filter;
 mod host;
+mod ieee;
 mod parameters;
 mod plugin;
 
+#[doc(hidden)]
+pub use ieee::with_default_floats;
 pub use parameters::Parameters;
 pub use plugin::{FILTER_CLASS, FilterClass};
 

@@ -76,6 +76,7 @@ extern "C" fn H5PLget_plugin_info() -> *const FilterClass {
 
 /// Runs `work`, and reports its error or panic to HDF5.
 fn guarded<R>(work: impl FnOnce() -> Result<R, Error>) -> Option<R> {
+    let work = || crate::with_default_floats(work);
     let result = catch_unwind(AssertUnwindSafe(work)).unwrap_or(Err(Error::Internal));
     let report = |error: &Error| {
         let message = format!("amric: {error}");

@@ -15,16 +15,25 @@ pub fn side_level(bytes: u64) -> i32 {
 }
 
 pub fn pack(bytes: &[u8], level: i32) -> io::Result<Vec<u8>> {
-    let mut blob = zstd::bulk::compress(bytes, level)?;
-    blob.extend(crc32fast::hash(&blob).to_le_bytes());
-    Ok(blob)
+    zstd::bulk::compress(bytes, level).map(seal)
+}
+
+/// Appends the checksum.
+pub fn seal(mut bytes: Vec<u8>) -> Vec<u8> {
+    bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+    bytes
+}
+
+/// The bytes before the checksum, if it holds.
+pub fn unseal(sealed: &[u8]) -> Result<&[u8], Malformed> {
+    let intact = |(bytes, sum): &(&[u8], &[u8; 4])| crc32fast::hash(bytes).to_le_bytes() == **sum;
+    let parts = sealed.split_last_chunk().filter(intact);
+    Ok(parts.ok_or(Malformed("its checksum does not match its bytes"))?.0)
 }
 
 /// What was packed, if the checksum holds and it is at most `limit` bytes.
 pub fn unpack(blob: &[u8], limit: usize) -> Result<Vec<u8>, Malformed> {
-    let intact = |(frame, sum): &(&[u8], &[u8; 4])| crc32fast::hash(frame).to_le_bytes() == **sum;
-    let parts = blob.split_last_chunk().filter(intact);
-    let (frame, _) = parts.ok_or(Malformed("its checksum does not match its bytes"))?;
+    let frame = unseal(blob)?;
     let mut bytes = Vec::new();
     let decoder = zstd::Decoder::with_buffer(frame);
     match decoder.and_then(|decoder| decoder.take(limit as u64 + 1).read_to_end(&mut bytes)) {

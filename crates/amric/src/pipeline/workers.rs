@@ -33,8 +33,9 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Turns a panic into an error.
+/// Does `task` in the default floating-point environment, and turns a panic into an error.
 pub fn guarded<T>(task: impl FnOnce() -> Result<T>) -> Result<T> {
+    let task = || h5z_amric::with_default_floats(task);
     catch_unwind(AssertUnwindSafe(task)).unwrap_or_else(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str);
         let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");

@@ -1,0 +1,175 @@
+//! The threads, GPU and ranks that are kept from one write to the next.
+
+use crate::pointers::{create, free, give, one, one_mut, text};
+use crate::status::{amric_status, status, usage};
+use amric::{Engine, Ranks, Result};
+use std::ffi::{CString, c_char, c_int};
+
+/// Where chunks are coded: AMRIC_CPU, AMRIC_CUDA, or the number of a CUDA device from 0 on.
+pub type amric_device = c_int;
+
+/// The CPU.
+pub const AMRIC_CPU: amric_device = -1;
+/// A CUDA device: the ranks of a node take its devices in turn.
+pub const AMRIC_CUDA: amric_device = -2;
+
+const MAX_THREADS: usize = 4096;
+
+/// Threads, buffers, a GPU and ranks. Keep it from one write to the next.
+pub struct amric_context {
+    pub engine: Engine,
+    pub ranks: Ranks,
+    /// The raw bytes and archive bytes of the last write, and its warnings.
+    pub last_write: ([u64; 2], Vec<CString>),
+}
+
+fn open(ranks: Ranks, device: amric_device, threads: usize) -> Result<amric_context> {
+    let threads = if threads == 0 { ranks.threads() } else { threads };
+    let engine = amric::internal::guarded(|| match device {
+        _ if threads > MAX_THREADS => Err(usage(format!("{threads} threads are too many"))),
+        AMRIC_CPU => Engine::cpu(threads),
+        AMRIC_CUDA => Engine::cuda(ranks.place_on_node(), threads),
+        0.. => Engine::cuda(device as usize, threads),
+        _ => Err(usage(format!("{device} is no device"))),
+    });
+    Ok(amric_context { engine: ranks.agree(engine)?, ranks, last_write: Default::default() })
+}
+
+/// Makes a context for this process alone. 0 threads means one for each core.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn amric_context_new(
+    device: amric_device,
+    threads: usize,
+    context: *mut *mut amric_context,
+) -> amric_status {
+    // SAFETY: the header's contract.
+    unsafe { create(context, || open(Ranks::alone(), device, threads)) }
+}
+
+/// 1 if this library was built with MPI, and otherwise 0.
+#[unsafe(no_mangle)]
+pub extern "C" fn amric_has_mpi() -> c_int {
+    cfg!(feature = "mpi").into()
+}
+
+/// Collective: makes a context for the ranks of a communicator, given as MPI_Comm_c2f(comm), which
+/// it copies. 0 threads means this rank's share of its node's cores. Only the calling thread calls
+/// MPI, so MPI_THREAD_FUNNELED is enough. The program must use the MPI that libamric was built with.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn amric_context_new_mpi(
+    communicator: c_int,
+    device: amric_device,
+    threads: usize,
+    context: *mut *mut amric_context,
+) -> amric_status {
+    // SAFETY: the header's contract.
+    unsafe { create(context, || open(ranks_of(communicator)?, device, threads)) }
+}
+
+#[cfg(feature = "mpi")]
+unsafe fn ranks_of(handle: c_int) -> Result<Ranks> {
+    use amric::mpi::{environment, ffi, raw::FromRaw, topology::SimpleCommunicator};
+    if !environment::is_initialized() || environment::is_finalized() {
+        return Err(usage("MPI is not running; call MPI_Init first"));
+    }
+    // SAFETY: MPI is running, the caller has promised a communicator's handle, and the copy is ours.
+    unsafe {
+        let (given, mut copy) = (ffi::RSMPI_Comm_f2c(handle), ffi::RSMPI_COMM_NULL);
+        // Open MPI turns an unknown handle into a null pointer.
+        let mut unfit = c_int::from(given == copy || given == std::mem::zeroed());
+        let copied = unfit == 0
+            && ffi::MPI_Comm_test_inter(given, &mut unfit) == 0
+            && unfit == 0
+            && ffi::MPI_Comm_dup(given, &mut copy) == 0;
+        let ranks = copied.then(|| Ranks::new(&SimpleCommunicator::from_raw(copy)));
+        ranks.ok_or_else(|| usage(format!("{handle} is not MPI_Comm_c2f of an intracommunicator")))
+    }
+}
+
+#[cfg(not(feature = "mpi"))]
+unsafe fn ranks_of(_: c_int) -> Result<Ranks> {
+    let advice = "this libamric was built without MPI; build it with `--features mpi`";
+    Err(amric::internal::error(amric::ErrorKind::Unsupported, advice))
+}
+
+/// Tunes writes under MPI. Sizes are in bytes, and a value that makes no sense fails the write.
+///   "memory_cap"   the compressed bytes that a rank holds before all write a round (256 MiB)
+///   "aggregators"  the ranks that write, or 0 for 4 on each node (0)
+///   "stripe"       the file system's stripe size (1 MiB)
+///   "buffer"       an aggregator's buffer, of at least 4 KiB (32 MiB)
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn amric_context_set(
+    context: *mut amric_context,
+    name: *const c_char,
+    value: u64,
+) -> amric_status {
+    status(|| {
+        // SAFETY: the header's contract.
+        let (context, name) = unsafe { (one_mut(context, "context")?, text(name, "name")?) };
+        let options = &mut context.ranks.options;
+        match name {
+            "memory_cap" => options.memory_cap = value,
+            "aggregators" => options.aggregators = value as usize,
+            "stripe" => options.stripe = value,
+            "buffer" => options.buffer = value,
+            _ => {
+                return Err(usage(format!(
+                    "{name:?} is not memory_cap, aggregators, stripe or buffer"
+                )));
+            }
+        }
+        Ok(())
+    })
+}
+
+/// The sizes of the values and of the archive in the last amric_write, over all ranks. Both are 0
+/// if it failed. Either result may be NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn amric_context_last_write(
+    context: *const amric_context,
+    raw_bytes: *mut u64,
+    archive_bytes: *mut u64,
+) -> amric_status {
+    // SAFETY: the header's contract.
+    status(|| unsafe {
+        let [raw, archive] = one(context, "context")?.last_write.0;
+        give(raw_bytes, raw);
+        give(archive_bytes, archive);
+        Ok(())
+    })
+}
+
+/// One of the warnings of the last amric_write, from 0 on, or NULL after the last. They are the
+/// same on all ranks, and last until the next write.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn amric_context_warning(
+    context: *const amric_context,
+    number: usize,
+) -> *const c_char {
+    // SAFETY: the header's contract.
+    let context = unsafe { one(context, "context") }.ok();
+    context.and_then(|c| c.last_write.1.get(number)).map_or(std::ptr::null(), |text| text.as_ptr())
+}
+
+/// Frees a context; collective if it has a communicator. NULL is ignored.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn amric_context_free(context: *mut amric_context) {
+    // SAFETY: the header's contract.
+    unsafe { free(context) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::status::{AMRIC_ERROR_UNSUPPORTED, AMRIC_ERROR_USAGE};
+
+    #[test]
+    fn a_communicator_needs_an_mpi_that_is_built_in_and_running() {
+        let mut context = std::ptr::dangling_mut();
+        // SAFETY: the place for the result is valid.
+        let code = unsafe { amric_context_new_mpi(0, AMRIC_CPU, 1, &mut context) };
+        let expected =
+            if amric_has_mpi() == 1 { AMRIC_ERROR_USAGE } else { AMRIC_ERROR_UNSUPPORTED };
+        assert_eq!((code, context), (expected, std::ptr::null_mut()));
+    }
+}
