@@ -2,6 +2,7 @@
 
 mod compare;
 mod demo;
+mod dist;
 mod gpu;
 mod setup;
 mod shell;
@@ -15,6 +16,8 @@ usage: cargo xtask TASK
   demo              compress, verify and restore a small real plotfile
   gpu-check         build the program that tests and measures a real GPU
   test [STAGE...]   run every lint and test, or only some of: lint rust mpi cuda python
+  dist [--mpi] [--debug]
+                    pack the program, the plugin, the C library and the manual in a tarball
   compare PLOTFILE...
                     measure every preset beside SZ3, ZFP and SPERR; --help gives the method
 ";
@@ -25,6 +28,7 @@ fn main() -> ExitCode {
         Some(("demo", [])) => demo::run(),
         Some(("gpu-check", [])) => gpu::check(),
         Some(("test", stages)) => test::run(stages),
+        Some(("dist", flags)) => dist::run(flags),
         Some(("compare", arguments)) if !arguments.is_empty() => compare::run(arguments),
         _ => {
             eprint!("{USAGE}");
