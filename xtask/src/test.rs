@@ -43,12 +43,14 @@ fn rust() -> Result<()> {
 }
 
 fn mpi() -> Result<()> {
-    shell::run(&mut cargo("test --locked --package mpi-writer --features mpi"))
+    // With the whole workspace selected, its libraries are built once for both.
+    let test = |which| cargo(&format!("test --locked --workspace --features mpi {which}"));
+    ["--test ranks", "--test cli mpi::"].into_iter().try_for_each(|t| shell::run(&mut test(t)))
 }
 
 fn python() -> Result<()> {
     let (venv, built) = (Venv::new()?, target().join("debug"));
-    shell::run(&mut cargo("build --locked --workspace"))?;
+    shell::run(&mut cargo("build --locked --workspace --features mpi"))?;
     shell::run(&mut venv.pip("--requirement tests/python/requirements.txt"))?;
     shell::run(venv.pip("./python").env("AMRIC_PLUGIN", built.join("libh5z_amric.so")))?;
     shell::run(&mut venv.python("-m mypy --config-file python/pyproject.toml python"))?;

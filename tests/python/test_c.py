@@ -1,0 +1,110 @@
+"""libamric as C programs use it, and what many ranks write, as h5py reads it.
+
+The library and the command in AMRIC_BUILD_DIR must have the feature `mpi`.
+"""
+
+import json
+import os
+import tempfile
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from support import DATA, PROGRAM, command, compress, restore, run
+
+ROOT = Path(__file__).parents[2]
+STRICT = ("-std=c11", "-O1", "-Wall", "-Wextra", "-Wpedantic", "-Werror")
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    """An installation that has been moved."""
+    folder = tmp_path_factory.mktemp("installed")
+    run("sh", ROOT / "crates/capi/install.sh", PROGRAM.parent, folder / "first")
+    return (folder / "first").rename(folder / "prefix")
+
+
+def pkg_config(prefix, *words):
+    found = run("pkg-config", *words, "amric", PKG_CONFIG_PATH=str(prefix / "lib/pkgconfig"))
+    return found.stdout.split()
+
+
+def build_ranks(prefix, *more):
+    flags = (*pkg_config(prefix, "--cflags", "--libs"), f"-Wl,-rpath,{prefix / 'lib'}")
+    run("mpicc", *STRICT, ROOT / "tests/c/ranks.c", "-o", "ranks", *flags, *more, "-lm")
+
+
+def mpirun(ranks, *words, **environment):
+    with tempfile.TemporaryDirectory() as session:
+        return run(
+            *("mpirun", "--oversubscribe", "--timeout", 100, "-n", ranks, *words),
+            OMPI_ALLOW_RUN_AS_ROOT="1",
+            OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
+            OMPI_MCA_mpi_yield_when_idle="1",
+            OMPI_MCA_pml="ob1",
+            OMPI_MCA_btl="self,vader",
+            TMPDIR=session,
+            **environment,
+        )
+
+
+def view(archive, level):
+    with h5py.File(archive) as file:
+        return file[f"level_{level}/data:datatype=0"][:]
+
+
+def same_bytes(*names):
+    return len({Path(name).read_bytes() for name in names}) == 1
+
+
+def test_arrays_and_wrong_arguments_with_the_static_library(prefix):
+    flags = pkg_config(prefix, "--cflags", "--static", "--libs")
+    flags[flags.index("-lamric")] = "-l:libamric.a"
+    run("cc", *STRICT, ROOT / "tests/c/array.c", "-o", "array", *flags)
+    assert run("./array").stdout.split() == pkg_config(prefix, "--modversion")
+
+
+def test_ranks_write_and_fail_together(prefix):
+    build_ranks(prefix)
+    mpirun(4, "./ranks")
+    assert sorted(os.listdir()) == ["plain.h5", "ranks", "rounds.h5", "trapped.h5"]
+    assert same_bytes("plain.h5", "trapped.h5")
+
+
+def test_device_pointers_give_the_same_archive_with_a_gpu_for_each_rank(prefix):
+    driver = PROGRAM.parents[1] / "tmp/stand-in"
+    run("sh", ROOT / "tests/cuda/build.sh", driver)
+    build_ranks(prefix, "-DON_DEVICE", f"-L{driver}", "-lcuda")
+    mpirun(3, "./ranks", LD_LIBRARY_PATH=str(driver), STAND_IN_DEVICES="3")
+    assert same_bytes("host.h5", "device.h5", "again.h5")
+
+    options = ("compress", DATA / "formats/three-levels", "--rel", 1e-3, "--preset", "fast")
+    on_gpus = ("-o", "gpus.h5", "--device", "cuda", "--mpi")
+    mpirun(2, PROGRAM, *options, *on_gpus, LD_LIBRARY_PATH=str(driver), STAND_IN_DEVICES="2")
+    command(*options, "-o", "cpu.h5")
+    np.testing.assert_array_equal(view("gpus.h5", 2), view("cpu.h5", 2))
+
+
+def test_the_example_builds_with_cmake_and_restores_to_a_plotfile(prefix):
+    run("cmake", "-S", ROOT / "examples/c", "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "--build", "build")
+    assert len(mpirun(3, "build/blast").stdout.splitlines()) == 3
+    described = json.loads(command("info", restore("blast00002.h5"), "--json").stdout)
+    assert (described["format"], described["time"]) == ("plotfile", 0.2)
+    for level in range(2):
+        found = view("blast00002.h5", level).reshape(2, 2, 2, 2, 16, 16, 16)
+        density, pressure = found.transpose(3, 0, 4, 1, 5, 2, 6).reshape(2, 32, 32, 32)
+        x = (np.arange(32) - 15.5) / (32 << level)
+        radius = np.sqrt(x[:, None, None] ** 2 + x[:, None] ** 2 + x**2)
+        shell = np.exp(-(((radius - 0.2) / 0.1) ** 2))
+        np.testing.assert_allclose(density, 1 + 3 * shell, rtol=0, atol=3e-3)
+        np.testing.assert_allclose(pressure, 1e-3 + 100 * shell, rtol=1e-2)
+
+
+@pytest.mark.parametrize("ranks", [1, 2, 3, 7, 16])
+def test_an_archive_of_many_ranks_opens_through_the_plugin(ranks):
+    serial = compress(DATA / "nyx32")
+    mpirun(ranks, PROGRAM, "compress", DATA / "nyx32", "-o", "shared.h5", "--rel", 1e-3, "--mpi")
+    for level in range(2):
+        np.testing.assert_array_equal(view("shared.h5", level), view(serial, level))
