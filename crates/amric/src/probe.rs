@@ -1,10 +1,13 @@
 //! Reads a field at the points of a grid, each from the finest level that holds it.
 
-use crate::pipeline::{Buffer, Plan};
+use crate::pipeline::{Buffer, ChunkCache, Plan};
 use crate::{Archive, ErrorKind, FieldInfo, Hierarchy, IndexBox, Level, Plotfile, Result};
 use amr_core::{Piece, Real, with_real};
 use std::array::from_fn;
 use std::path::Path;
+
+/// Pieces are read chunk by chunk, so only the refilling of dropped cells comes back to any.
+const CACHED_CHUNKS: usize = 3;
 
 /// A plotfile or an archive, for readers that take either.
 pub struct Probe(Input);
@@ -21,7 +24,10 @@ impl Probe {
             Err(error) if error.kind() == ErrorKind::Input => {
                 Input::Plotfile(Plotfile::open(path)?)
             }
-            archive => Input::Archive(archive?.into()),
+            archive => {
+                let cache = ChunkCache::new(CACHED_CHUNKS).into();
+                Input::Archive(Archive { cache, ..archive? }.into())
+            }
         }))
     }
 
