@@ -44,7 +44,8 @@ typedef int amric_type;
 // Where values lie.
 typedef int amric_memory;
 
-// Where chunks are coded: AMRIC_CPU, AMRIC_CUDA, or the number of a CUDA device from 0 on.
+// Where chunks are coded: AMRIC_CPU, AMRIC_CUDA, or the number of a CUDA device from 0 on,
+// modulo the number of devices.
 typedef int amric_device;
 
 // The CPU.

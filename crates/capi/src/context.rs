@@ -5,7 +5,8 @@ use crate::status::{amric_status, status, usage};
 use amric::{Engine, Ranks, Result};
 use std::ffi::{CString, c_char, c_int};
 
-/// Where chunks are coded: AMRIC_CPU, AMRIC_CUDA, or the number of a CUDA device from 0 on.
+/// Where chunks are coded: AMRIC_CPU, AMRIC_CUDA, or the number of a CUDA device from 0 on,
+/// modulo the number of devices.
 pub type amric_device = c_int;
 
 /// The CPU.
@@ -76,10 +77,10 @@ unsafe fn ranks_of(handle: c_int) -> Result<Ranks> {
     unsafe {
         let (given, mut copy) = (ffi::RSMPI_Comm_f2c(handle), ffi::RSMPI_COMM_NULL);
         // Open MPI turns an unknown handle into a null pointer.
-        let mut unfit = c_int::from(given == copy || given == std::mem::zeroed());
-        let copied = unfit == 0
-            && ffi::MPI_Comm_test_inter(given, &mut unfit) == 0
-            && unfit == 0
+        let (known, mut is_inter) = (given != copy && given != std::mem::zeroed(), 0);
+        let copied = known
+            && ffi::MPI_Comm_test_inter(given, &mut is_inter) == 0
+            && is_inter == 0
             && ffi::MPI_Comm_dup(given, &mut copy) == 0;
         let ranks = copied.then(|| Ranks::new(&SimpleCommunicator::from_raw(copy)));
         ranks.ok_or_else(|| usage(format!("{handle} is not MPI_Comm_c2f of an intracommunicator")))

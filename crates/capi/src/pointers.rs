@@ -91,6 +91,10 @@ pub unsafe fn free<T>(handle: *mut T) {
     if !handle.is_null() {
         // SAFETY: the caller has promised a handle from `create` that is not used again.
         let handle = unsafe { Box::from_raw(handle) };
-        drop(guarded(|| Ok(Some(handle).map(drop))));
+        // There is no way to report a panic here, but it must not reach C.
+        let _ = guarded(|| {
+            drop(handle);
+            Ok(())
+        });
     }
 }
