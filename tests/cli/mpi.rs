@@ -104,6 +104,23 @@ fn an_archive_of_ten_times_the_cap_is_written_in_rounds() {
 }
 
 #[test]
+fn ranks_with_less_memory_than_their_share_of_the_archive_write_it() {
+    const MEMORY: usize = 112 << 20;
+    let scratch = noisy(1);
+    // Side files are packed in blocks that are shorter than this, so repeating it saves nothing.
+    let noise = (0..2 << 20).flat_map(|n| amric_benches::noise([n, 0, 0, 0]).to_le_bytes());
+    let (noise, side) =
+        (noise.collect::<Vec<_>>(), std::fs::File::create(scratch.path("plt/more")));
+    let mut side = side.unwrap();
+    (0..18).for_each(|_| std::io::Write::write_all(&mut side, &noise).unwrap());
+    let compress = "amric compress plt -o a.h5 --lossless --mpi --threads 1 --buffer 4M";
+    let output =
+        scratch.mpirun(&format!("-n 2 prlimit --data={MEMORY} {compress} --memory-cap 16M"));
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    assert!(scratch.path("a.h5").metadata().unwrap().len() > 2 * MEMORY as u64);
+}
+
+#[test]
 fn side_files_and_a_stale_range_are_shared_too() {
     let scratch = Scratch::with("nyx32");
     let particles = (0..20u32 << 20).map(|n| (n / 4099) as u8).collect::<Vec<_>>();
