@@ -34,6 +34,7 @@ impl Level {
     }
 
     /// Whether values are cell averages with no ghost cells, so that each belongs to one box.
+    #[doc(hidden)]
     pub fn is_plain(&self) -> bool {
         self.ghost == [0; 3] && self.nodal == [false; 3]
     }
@@ -76,6 +77,7 @@ impl Hierarchy {
 
     /// The [`ratio`](Self::ratio), if the cells of `level` can be averages of the next level's:
     /// neither is nodal, and both domains span the same region.
+    #[doc(hidden)]
     pub fn averaging_ratio(&self, level: usize) -> Option<Point> {
         let ratio = self.ratio(level)?;
         let (coarse, fine) = (&self.levels[level], &self.levels[level + 1]);
@@ -95,6 +97,7 @@ impl Hierarchy {
     }
 
     /// Checks everything that other code relies on. Call it on any hierarchy from outside.
+    #[doc(hidden)]
     pub fn validate(&self) -> Result<(), Invalid> {
         if !(1..=3).contains(&self.dims) {
             return Err(Invalid(format!("{} dimensions, but only 1, 2 or 3 exist", self.dims)));

@@ -56,6 +56,7 @@ impl IndexBox {
     }
 
     /// The smallest box that holds both.
+    #[doc(hidden)]
     pub fn hull(&self, other: &Self) -> Self {
         let lo = from_fn(|a| self.lo[a].min(other.lo[a]));
         Self { lo, hi: from_fn(|a| self.hi[a].max(other.hi[a])) }
@@ -84,6 +85,7 @@ impl IndexBox {
     }
 
     /// Where `cell` lies in this box's values, x fastest.
+    #[doc(hidden)]
     #[inline]
     pub fn offset(&self, cell: Point) -> usize {
         let [nx, ny, _] = self.shape();
@@ -92,6 +94,7 @@ impl IndexBox {
     }
 
     /// The first cell of each line along x, in storage order.
+    #[doc(hidden)]
     pub fn rows(&self) -> impl Iterator<Item = Point> + use<> {
         let Self { lo, hi } = *self;
         (lo[2]..=hi[2]).flat_map(move |z| (lo[1]..=hi[1]).map(move |y| [lo[0], y, z]))
@@ -99,6 +102,7 @@ impl IndexBox {
 
     /// At most six disjoint boxes that hold the cells of this box outside `hole`: the slabs below
     /// and above it in z, then in y, then in x.
+    #[doc(hidden)]
     pub fn subtract(&self, hole: &Self) -> Vec<Self> {
         let Some(hole) = self.intersect(hole) else { return vec![*self] };
         let mut rest = *self;

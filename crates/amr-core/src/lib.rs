@@ -2,6 +2,7 @@
 //!
 //! Everything is three-dimensional, with axes in the order x, y, z. An axis that a 1D or 2D run
 //! lacks has the single index 0. This crate is a part of `amric`, which re-exports what is stable.
+//! Methods that are hidden from the documentation serve amric's own crates, and are not stable.
 
 mod box_index;
 mod coverage;

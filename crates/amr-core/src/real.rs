@@ -34,8 +34,10 @@ pub trait Real:
     /// Which of the two this is.
     const PRECISION: Precision;
     /// Widens exactly.
+    #[doc(hidden)]
     fn to_f64(self) -> f64;
     /// Rounds to nearest.
+    #[doc(hidden)]
     fn from_f64(value: f64) -> Self;
 }
 
