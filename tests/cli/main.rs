@@ -8,6 +8,7 @@ mod cuda;
 mod damage;
 mod examples;
 mod failures;
+mod frozen;
 mod in_situ;
 mod manual;
 mod memory;
