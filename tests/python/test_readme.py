@@ -11,4 +11,4 @@ def test_the_example_prints_the_greatest_density():
     example = readme.split("```python\n")[1].split("```")[0]
     restored = restore(compress(DATA / "nyx32", to="plt00100.h5"))
     printed = run(sys.executable, "-c", example).stdout.split()[0]
-    assert float(printed) == yt.load(restored).all_data()["density"].max().d
+    assert float(printed) == yt.load(restored, hint="nyx").all_data()["density"].max().d
