@@ -1,8 +1,7 @@
 //! Passes over a chunk's values that only look: their range, and whether all are of one kind.
 
-use crate::vector::{AHEAD, Isa, ROUNDER, load_pair, prefetch};
+use crate::vector::{AHEAD, Isa, ROUNDER, dispatch, greater, lesser, load_pair, prefetch};
 use amr_core::{Precision, Range, Real, View};
-use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
 /// Masks and counts are whole numbers below this in magnitude.
@@ -76,7 +75,7 @@ pub fn for_each_slice<T: Real>(views: &[View<'_, T>], visit: &mut dyn FnMut(&[T]
 pub fn range<T: Real>(isa: Isa, views: &[View<'_, T>]) -> Range {
     let mut range = Range::EMPTY;
     for_each_slice(views, &mut |values| {
-        range = range.union(dispatch!(isa.0, simd => slice_range(simd, values)));
+        range = range.union(dispatch!(isa.level, simd => slice_range(simd, values)));
     });
     plain_zeros(range)
 }
@@ -101,9 +100,9 @@ fn slice_range<S: Simd, T: Real>(simd: S, values: &[T]) -> Range {
         prefetch(group, AHEAD, group.len());
         let pair = load_pair(simd, group);
         for i in 0..2 {
-            // A comparison skips every NaN. Minimum instructions differ on signalling ones.
-            low[i] = pair[i].simd_lt(low[i]).select(pair[i], low[i]);
-            high[i] = pair[i].simd_gt(high[i]).select(pair[i], high[i]);
+            // These skip every NaN.
+            low[i] = lesser(pair[i], low[i]);
+            high[i] = greater(pair[i], high[i]);
         }
     }
     let (min, max) = (low[0].min(low[1]).reduce_min(), high[0].max(high[1]).reduce_max());

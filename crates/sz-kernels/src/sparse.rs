@@ -4,10 +4,10 @@
 //! coded, with a layer of bits that says where they lie, and that layer is coded in the same way.
 
 use crate::huffman::{self, Stream};
-use crate::vector::{Isa, room};
+use crate::vector::{Isa, dispatch, room};
 use amr_core::wire::{Malformed, Put, Reader};
 use fearless_simd::prelude::*;
-use fearless_simd::{dispatch, mask8x64, u8x64};
+use fearless_simd::{mask8x64, u8x64};
 
 /// The bytes themselves, and three layers of bits above them.
 pub const LAYERS: usize = 4;
@@ -75,7 +75,7 @@ impl Sparse {
             let (lower, upper) = self.layers.split_at_mut(layer + 1);
             let (bytes, bits) = (room(&mut lower[layer], padded), room(&mut upper[0], padded / 8));
             bytes[size..].fill(0);
-            *count = dispatch!(isa.0, simd => squeeze(simd, bytes, bits));
+            *count = dispatch!(isa.level, simd => squeeze(simd, bytes, bits));
         }
         write_counts(&counts, out);
         for (layer, count) in self.layers.iter().zip(counts).rev() {
@@ -102,7 +102,7 @@ impl Sparse {
             if let Some(bits) = upper.first() {
                 let (symbols, bits) = (&self.symbols[..count + BLOCK], &bits[..]);
                 let blocks = &mut bytes[..size.next_multiple_of(BLOCK)];
-                let used = dispatch!(isa.0, simd => spread(simd, symbols, bits, blocks));
+                let used = dispatch!(isa.level, simd => spread(simd, symbols, bits, blocks));
                 if used != Some(count) || blocks[size..].iter().any(|&byte| byte != 0) {
                     return Err(Malformed("a sparse stream's layers disagree"));
                 }

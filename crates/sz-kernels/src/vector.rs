@@ -9,30 +9,56 @@ pub const ROUNDER: f64 = (3u64 << 51) as f64;
 
 /// The instruction set that kernels run on; by default the machine's best. It never affects bytes.
 #[derive(Clone, Copy, Debug)]
-pub struct Isa(pub(crate) Level);
+pub struct Isa {
+    pub(crate) level: Level,
+    /// Whether `balanced` may use AVX-512, which it can on more processors than `level` knows.
+    #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
+    pub(crate) widest: bool,
+}
 
 impl Default for Isa {
     fn default() -> Self {
-        Self(Level::new())
+        Self { level: Level::new(), widest: true }
     }
 }
 
 impl Isa {
     /// Every instruction set that this machine has, the best first.
     pub fn available() -> Vec<Self> {
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
         let best = Level::new();
         #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
         let levels = [
-            best.as_avx512().map(Level::Avx512),
             best.as_avx2().map(Level::Avx2),
             best.as_sse4_2().map(Level::Sse4_2),
             Some(Level::baseline()),
         ];
         #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
-        let levels = [Some(best)];
-        levels.into_iter().flatten().map(Self).collect()
+        let levels: [Option<Level>; 0] = [];
+        let narrower = levels.into_iter().flatten().map(|level| Self { level, widest: false });
+        std::iter::once(Self::default()).chain(narrower).collect()
     }
 }
+
+/// Makes the compiler align the caller's frame, so that no spilled vector straddles cache lines.
+#[inline(always)]
+pub fn align_stack() {
+    #[repr(align(64))]
+    struct Line(#[expect(dead_code)] u8);
+    let line = std::mem::MaybeUninit::<Line>::uninit();
+    std::hint::black_box(&line);
+}
+
+/// Evaluates `$body` with `$simd` naming the instruction set of `$level`, and compiled for it.
+macro_rules! dispatch {
+    ($level:expr, $simd:pat => $body:expr) => {
+        fearless_simd::dispatch!($level, $simd => {
+            $crate::vector::align_stack();
+            $body
+        })
+    };
+}
+pub(crate) use dispatch;
 
 /// Two vectors of `f64` from as many values as a vector of `f32` has lanes.
 #[inline(always)]
@@ -65,6 +91,20 @@ pub fn prefetch<T>(values: &[T], at: usize, count: usize) {
     }
 }
 
+/// Asks for the item `ahead` places after `item`, which need not exist, but only as far as the
+/// second cache.
+#[inline(always)]
+pub fn prefetch_far<T>(item: &T, ahead: usize) {
+    let line = std::ptr::from_ref(item).wrapping_add(ahead).cast::<i8>();
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: as in `prefetch`.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(line);
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = line;
+}
+
 /// The first `length` items of a buffer that never shrinks. They hold whatever was left there.
 #[inline]
 pub fn room<T: Copy + Default>(buffer: &mut Vec<T>, length: usize) -> &mut [T] {
@@ -85,6 +125,19 @@ impl Reals {
         let words = room(&mut self.0, (length * size_of::<T>()).div_ceil(size_of::<f64>()));
         &mut bytemuck::cast_slice_mut(words)[..length]
     }
+}
+
+/// `a > b ? a : b` in each lane, so `b` if either is NaN. That is one instruction on x86, while
+/// the maximum of other processors treats NaN and zeros in ways of its own.
+#[inline(always)]
+pub fn greater<S: Simd, V: SimdFloat<S>>(a: V, b: V) -> V {
+    if cfg!(target_arch = "x86_64") { a.max(b) } else { a.simd_gt(b).select(a, b) }
+}
+
+/// `a < b ? a : b` in each lane; see [`greater`].
+#[inline(always)]
+pub fn lesser<S: Simd, V: SimdFloat<S>>(a: V, b: V) -> V {
+    if cfg!(target_arch = "x86_64") { a.min(b) } else { a.simd_lt(b).select(a, b) }
 }
 
 /// `value` held between `low` and `high`, by comparisons that every device makes alike.

@@ -5,13 +5,13 @@
 
 use super::lattice::MAX_SPAN;
 use super::side::{Lengths, Side, SideReader, SideWriter};
+use super::simd::Simd;
 use super::simd::{Floats, Ints, LANES, LaneSet, Mask, Row, compress, expand, gather, on_simd};
 use super::tables::{
     ESCAPE, FIELD, FIELD_BITS, PROBABILITY_BITS, REACH, TABLES, TOKEN_BITS, TOTAL, Tables,
 };
-use crate::vector::room;
+use crate::vector::{Isa, room};
 use amr_core::wire::{Malformed, Put, Reader};
-use fearless_simd::{Level, prelude::*};
 
 const WORD_BITS: u32 = u16::BITS;
 /// States stay below 2 to this power, so they fit signed lanes.
@@ -65,9 +65,9 @@ impl<T: Side> Escapes<T> {
     /// Writes or reads the tokens of the lanes whose table entries are escapes.
     #[inline(always)]
     fn exchange<S: Simd>(&mut self, entries: Ints<S>, tokens: Ints<S>) -> Ints<S> {
-        match entries.simd_lt((ESCAPE + 1) << (2 * FIELD_BITS)).to_bitmask() as LaneSet {
+        match entries.below((ESCAPE + 1) << (2 * FIELD_BITS)).lanes() {
             0 => tokens,
-            lanes => Ints::load_array(tokens.simd, self.each(lanes, tokens.to_array())),
+            lanes => Ints::load(tokens.simd, &self.each(lanes, tokens.to_array())),
         }
     }
 
@@ -103,10 +103,10 @@ impl<'a> Writer<'a> {
         Self { escapes, buffers, queued: 0 }
     }
 
-    pub fn finish(self, level: Level, out: &mut Vec<u8>) {
+    pub fn finish(self, isa: Isa, out: &mut Vec<u8>) {
         let queue = bytemuck::cast_slice(&self.buffers.queue[..self.queued]);
         let words = room(&mut self.buffers.words, (self.queued + 1) * LANES);
-        let (states, count) = on_simd!(level, simd => drain(simd, queue, words));
+        let (states, count) = on_simd!(isa, simd => drain(simd, queue, words));
         out.put_block(&self.escapes.side.finish());
         for states in states {
             let used = (0..LANES)
@@ -131,25 +131,25 @@ fn drain<S: Simd>(simd: S, queue: &[[i32; LANES]], words: &mut [u16]) -> (States
     let [mut latest, mut other] = [Ints::splat(simd, LOWEST); 2];
     let mut count = 0;
     for row in queue.iter().rev() {
-        let entry = Ints::load_array_ref(simd, row).reverse();
+        let entry = Ints::load(simd, row).reverse();
         let state = std::mem::replace(&mut other, latest);
         if row[0] & RAW != 0 {
-            let shift = (entry ^ RAW) >> WORD_BITS;
+            let shift = (entry - RAW) >> WORD_BITS;
             let spill = state >> (Ints::splat(simd, STATE_BITS as i32) - shift);
-            latest = (make_room(state, spill.simd_gt(0), words, &mut count) << shift)
+            latest = (make_room(state, spill.above(0), words, &mut count) << shift)
                 | (entry & i32::from(u16::MAX));
             continue;
         }
         let (frequency, start) = (entry & FIELD, entry >> FIELD_BITS);
-        let reciprocal = Floats::splat(simd, 1.0) / frequency.to_float::<Floats<S>>();
+        let reciprocal = Floats::splat(simd, 1.0) / frequency.float();
         let ceiling = (frequency << (STATE_BITS - PROBABILITY_BITS)) - 1;
-        let state = make_room(state, state.simd_gt(ceiling), words, &mut count);
+        let state = make_room(state, state.above(ceiling), words, &mut count);
         // The quotient is below 2^21, so three roundings move it by less than a half.
-        let under: Ints<S> = (state.to_float::<Floats<S>>() * reciprocal - 0.5).to_int();
+        let under: Ints<S> = (state.float() * reciprocal - 0.5).truncate();
         let rest = state - under * frequency;
         let moved = (under << PROBABILITY_BITS) + start + rest;
         latest =
-            rest.simd_lt(frequency).select(moved, moved + (Ints::splat(simd, TOTAL) - frequency));
+            rest.below(frequency).select(moved, moved + (Ints::splat(simd, TOTAL) - frequency));
     }
     ([latest.reverse().to_array(), other.reverse().to_array()], count)
 }
@@ -162,7 +162,7 @@ fn make_room<S: Simd>(
     words: &mut [u16],
     count: &mut usize,
 ) -> Ints<S> {
-    let lanes = full.to_bitmask() as LaneSet;
+    let lanes = full.lanes();
     let room = words[*count..].first_chunk_mut().expect("there is room for every lane's word");
     compress(state.simd, state.to_array(), lanes, room);
     *count += lanes.count_ones() as usize;
@@ -201,7 +201,7 @@ struct Writing<'a> {
 impl Writing<'_> {
     #[inline(always)]
     fn push<S: Simd>(&mut self, row: Ints<S>) {
-        self.queue[self.next].set::<S>(row.bitcast());
+        self.queue[self.next] = bytemuck::cast(row.to_array());
         self.next += 1;
     }
 }
@@ -212,7 +212,7 @@ impl Rows for Writing<'_> {
         let simd = codes.simd;
         let tokens = if let Some(shift) = shift { (codes + centre(shift)) >> shift } else { codes };
         let at = (context << TOKEN_BITS) + tokens.max(-REACH).min(REACH) + REACH;
-        let entries = Ints::load_array(simd, gather(simd, &self.tables.by_token, at.to_array()));
+        let entries = Ints::load(simd, &gather(simd, &self.tables.by_token, at.to_array()));
         self.push(entries & (FIELD << FIELD_BITS | FIELD));
         if let Some(shift) = shift {
             self.push((shift << WORD_BITS) | (codes + centre(shift) - (tokens << shift)) | RAW);
@@ -309,15 +309,13 @@ impl Reading<'_, '_> {
     #[inline(always)]
     fn refill<S: Simd>(&mut self, state: Ints<S>) {
         let (simd, Place { states, taken }) = (state.simd, &mut self.place);
-        let low = state.simd_lt(LOWEST);
-        let lanes = low.to_bitmask() as LaneSet;
+        let low = state.below(LOWEST);
+        let lanes = low.lanes();
         let next = self.words[(*taken).min(self.words.len() - LANES)..].first_chunk();
-        let words =
-            Ints::load_array(simd, expand(simd, next.expect("a row of zeros follows"), lanes));
+        let words = Ints::load(simd, &expand(simd, next.expect("a row of zeros follows"), lanes));
         *taken += lanes.count_ones() as usize;
-        let other = Ints::load_array(simd, states[1]);
-        other.store_array(&mut states[0]);
-        low.select((state << WORD_BITS) | words, state).store_array(&mut states[1]);
+        states[0] = Ints::load(simd, &states[1]).to_array();
+        states[1] = low.select((state << WORD_BITS) | words, state).to_array();
     }
 }
 
@@ -325,15 +323,15 @@ impl Rows for Reading<'_, '_> {
     #[inline(always)]
     fn codes<S: Simd>(&mut self, Choice { context, shift }: Choice<S>, _: Ints<S>) -> Ints<S> {
         let simd = context.simd;
-        let state = Ints::load_array(simd, self.place.states[0]);
+        let state = Ints::load(simd, &self.place.states[0]);
         let at = (context << PROBABILITY_BITS) | (state & (TOTAL - 1));
-        let entries = Ints::load_array(simd, gather(simd, &self.tables.by_slot, at.to_array()));
+        let entries = Ints::load(simd, &gather(simd, &self.tables.by_slot, at.to_array()));
         self.refill(
             (entries & FIELD) * (state >> PROBABILITY_BITS) + ((entries >> FIELD_BITS) & FIELD),
         );
         let tokens = self.escapes.exchange(entries, entries >> (2 * FIELD_BITS));
         let Some(shift) = shift else { return tokens };
-        let state = Ints::load_array(simd, self.place.states[0]);
+        let state = Ints::load(simd, &self.place.states[0]);
         let rest = state >> shift;
         self.refill(rest);
         (tokens << shift) + (state - (rest << shift)) - centre(shift)

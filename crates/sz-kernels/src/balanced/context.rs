@@ -4,11 +4,11 @@
 //! so far, so they cost no bytes and follow the data from place to place.
 
 use super::ans::{Choice, MAX_SHIFT};
+use super::simd::Simd;
 use super::simd::{Floats, Ints, Mask, Row, total};
 use super::spline::Terms;
 use super::tables::CONTEXTS;
 use super::traces::Near;
-use fearless_simd::prelude::*;
 
 /// The clues: 1, the sizes of bend, rise and slope, those of two residuals, and the energies.
 const CLUES: usize = 7;
@@ -45,7 +45,11 @@ impl Weights {
     #[inline(always)]
     pub fn hint<S: Simd>(&self, terms: &Terms<S>) -> Floats<S> {
         let [one, bend, rise, slope, ..] = self.0;
-        (terms.bend.abs() * bend + one) + (terms.rise.abs() * rise + terms.slope.abs() * slope)
+        let mut steepness = terms.rise.abs() * rise;
+        if let Some(slopes) = terms.slope {
+            steepness += slopes.abs() * slope;
+        }
+        (terms.bend.abs() * bend + one) + steepness
     }
 
     /// The expected size of a code.
@@ -110,7 +114,7 @@ impl Model {
             one,
             terms.bend.abs(),
             terms.rise.abs(),
-            terms.slope.abs(),
+            terms.slopes().abs(),
             residual_clue(near),
             beside,
             behind,
@@ -153,12 +157,12 @@ pub fn choose<S: Simd>(guess: Floats<S>, coded: Mask<S>) -> Choice<S> {
     const LARGEST: i32 = ((TOP + MAX_SHIFT as i32) << FRACTION_BITS) - 1;
     // The bits of a float are close to its logarithm, and the same on every machine.
     let zero = Ints::splat(guess.simd, 0);
-    let mut bits: Ints<S> = guess.bitcast();
+    let mut bits = guess.bits();
     let mut shift = None;
-    if (coded & bits.simd_ge(TOP << FRACTION_BITS)).any_true() {
+    if (coded & bits.above((TOP << FRACTION_BITS) - 1)).any() {
         bits = coded.select(bits.min(LARGEST), zero);
         let octaves = ((bits >> FRACTION_BITS) - (TOP - 1)).max(0);
-        bits -= octaves << FRACTION_BITS;
+        bits = bits - (octaves << FRACTION_BITS);
         shift = Some(octaves);
     }
     let rank = ((bits >> 2) * CONTEXTS_PER_OCTAVE) >> (FRACTION_BITS - 2);

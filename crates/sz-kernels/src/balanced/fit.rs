@@ -5,11 +5,11 @@
 
 use super::passes::Pass;
 use super::recipe::{DIVISORS, MAX_SETTING, Recipe, SPLINE_WEIGHTS, TAPS};
+use super::simd::Simd;
 use super::simd::{Floats, Row, on_simd, total};
 use super::spline::Lines;
 use super::sweep::Field;
 use crate::vector::room;
-use fearless_simd::prelude::*;
 use std::array::from_fn;
 
 /// The likely squared error of the spline: the squared distance from the middle, plus these times
@@ -43,7 +43,7 @@ impl Sample {
     pub fn fit(&mut self, field: &Field<'_>, pass: &Pass, groups: &[usize], recipe: &mut Recipe) {
         let limit = recipe.limit(field.lattice.slack) as f32 + 0.5;
         let targets = room(&mut self.targets, groups.len() * pass.targets());
-        on_simd!(field.level, simd => {
+        on_simd!(field.isa, simd => {
             let mut sums = [Floats::splat(simd, 0.0); 4];
             for (&group, targets) in groups.iter().zip(targets.chunks_mut(pass.targets())) {
                 let lines = Lines::collect(simd, field, (pass, group), &mut self.lines);
@@ -72,12 +72,11 @@ fn sum_spline<S: Simd>(
     sums: &mut [Floats<S>; 4],
 ) {
     let simd = sums[0].simd;
-    let zero = Floats::splat(simd, 0.0);
     for (target, (sample, original)) in targets.iter_mut().zip(originals).enumerate() {
         let terms = lines.terms(simd, target);
-        let goal = terms.present.select(original.get(simd) - terms.middle, zero);
-        let bend = terms.present.select(terms.bend, zero);
-        let slope = terms.present.select(terms.slope, zero);
+        let goal = terms.where_present(original.get(simd) - terms.middle, 0.0);
+        let bend = terms.where_present(terms.bend, 0.0);
+        let slope = terms.where_present(terms.slopes(), 0.0);
         let doubt = bend * bend * SPLINE_DOUBT[0] + slope * slope * SPLINE_DOUBT[1];
         let trust =
             Floats::splat(simd, 1.0) / (goal * goal + doubt + square_limit * SPLINE_DOUBT[2]);

@@ -43,8 +43,12 @@ pub struct Grid {
     pub above: [Vec<Slots>; 3],
     /// For each group and cell of a block, the lanes that have a value to code there.
     pub present: Vec<LaneSet>,
+    /// For each group, whether all its lanes have a value in every cell.
+    pub whole: Vec<bool>,
     /// The sort key of each entry of `slots`, with its index.
     keys: Vec<(u64, u32)>,
+    /// The boxes that all this was planned for, unless cells have been removed since.
+    planned: Vec<IndexBox>,
 }
 
 impl Grid {
@@ -77,6 +81,8 @@ impl Grid {
             }
             let (slot, cell) = self.locate(&self.boxes[number], index - first);
             self.present[slot / LANES * cells + cell] &= !(1 << (slot % LANES));
+            self.whole[slot / LANES] = false;
+            self.planned.clear();
         }
     }
 
@@ -101,7 +107,16 @@ impl Grid {
     pub fn plan(&mut self, boxes: &[IndexBox]) -> bool {
         let Some(hull) = boxes.iter().copied().reduce(|a, b| a.hull(&b)) else { return false };
         let near = hull.shape().iter().all(|&side| side <= MAX_JOINED_EXTENT);
-        near && self.lay_out(boxes, Some(hull)).is_some() || self.lay_out(boxes, None).is_some()
+        // The fields of a plotfile come one after another, on the same boxes.
+        if self.planned != boxes {
+            self.planned.clear();
+            let joined = near && self.lay_out(boxes, Some(hull)).is_some();
+            if !joined && self.lay_out(boxes, None).is_none() {
+                return false;
+            }
+            self.planned.extend(boxes);
+        }
+        true
     }
 
     /// Lays the boxes out within `hull`, or each in a space of its own. Fails if they overlap.
@@ -181,11 +196,14 @@ impl Grid {
                 }
             }
         }
+        self.whole.clear();
         for (present, full) in present.chunks_mut(cells).zip(full) {
             // A full block that holds a part of another box as well counts for nothing.
             let partial = present.iter().fold(0, |all, lanes| all | lanes);
             count += (full & !partial).count_ones() as usize * cells;
             present.iter_mut().for_each(|lanes| *lanes |= full);
+            self.whole
+                .push(present.iter().fold(LaneSet::MAX, |all, lanes| all & lanes) == LaneSet::MAX);
         }
         self.present = present;
         count

@@ -3,11 +3,12 @@
 
 use super::ans::{Channel, Rows};
 use super::context::{Model, Weights, choose};
-use super::recipe::Rule;
-use super::simd::{Floats, LaneSet, Row, mask, round, total};
+use super::recipe::{Rule, TAPS};
+use super::simd::Simd;
+use super::simd::{Floats, LaneSet, Mask, Row, round, total};
 use super::spline::Lines;
 use super::traces::{Around, Trace};
-use fearless_simd::prelude::*;
+use crate::vector::prefetch_far;
 
 /// The share of a target's energy that comes from each of two neighbours.
 const INHERITED: f32 = 0.1875;
@@ -26,10 +27,15 @@ pub struct Draft {
 /// Gives the targets of a group with no residuals their interpolated values.
 #[inline(always)]
 pub fn interpolate<S: Simd>(simd: S, lines: Lines<'_>, rule: Rule, targets: &mut [Row]) {
-    for (target, out) in targets.iter_mut().enumerate() {
-        let terms = lines.terms(simd, target);
-        out.set(terms.present.select(rule.settle(rule.spline(&terms)), Row::MISSING.get(simd)));
-    }
+    lines.each(
+        simd,
+        targets,
+        #[inline(always)]
+        |_, terms, out| {
+            prefetch_far(out, lines.lead - lines.pass.targets());
+            out.set(terms.where_present(rule.settle(rule.spline(terms)), f32::NAN));
+        },
+    );
 }
 
 /// Fills `drafts`. With `CHECK`, it returns the lanes in which one is too far from its original.
@@ -40,18 +46,23 @@ pub fn draft<S: Simd, const CHECK: bool>(
     originals: &[Row],
     drafts: &mut [Draft],
 ) -> LaneSet {
-    let mut missed = mask(simd, 0);
-    for (target, (draft, original)) in drafts.iter_mut().zip(originals).enumerate() {
-        let terms = lines.terms(simd, target);
-        let spline = rule.spline(&terms);
-        if CHECK {
-            let error = original.get(simd) - rule.settle(spline);
-            missed |= terms.present & error.abs().simd_gt(rule.limit);
-        }
-        draft.spline.set(terms.present.select(spline, Row::MISSING.get(simd)));
-        draft.hint.set(weights.hint(&terms));
-    }
-    missed.to_bitmask() as LaneSet
+    let mut missed = Mask::of(simd, 0);
+    lines.each(
+        simd,
+        drafts,
+        #[inline(always)]
+        |target, terms, draft| {
+            prefetch_far(&originals[target], lines.lead - lines.pass.targets());
+            let spline = rule.spline(terms);
+            if CHECK {
+                let error = originals[target].get(simd) - rule.settle(spline);
+                missed = missed | terms.present_among(error.abs().above(rule.limit));
+            }
+            draft.spline.set(terms.where_present(spline, f32::NAN));
+            draft.hint.set(weights.hint(terms));
+        },
+    );
+    missed.lanes()
 }
 
 /// Does the work of [`interpolate`] from drafts, and returns the summed error.
@@ -60,9 +71,9 @@ pub fn accept<S: Simd>(simd: S, drafts: &[Draft], rule: Rule, targets: &mut [Row
     let mut excess = Floats::splat(simd, 0.0);
     for (draft, out) in drafts.iter().zip(targets) {
         let spline = draft.spline.get(simd);
-        let (present, points) = (spline.simd_eq(spline), rule.settle(spline));
-        excess = present.select(excess + (points - out.get(simd)), excess);
-        out.set(present.select(points, spline));
+        let (present, points) = (spline.is_number(), rule.settle(spline));
+        excess += present.select(points - out.get(simd), 0.0);
+        out.set(points);
     }
     total(excess)
 }
@@ -87,9 +98,14 @@ pub fn code<S: Simd, C: Channel>(
     targets: &mut [Row],
     channel: &mut C,
 ) -> f32 {
-    let Job { lines: Lines { pass, .. }, rule, weights, .. } = *job;
+    let Job { lines: Lines { pass, lead, .. }, rule, weights, .. } = *job;
     let (length, area) = (pass.shape[0], pass.shape[0] * pass.shape[1]);
-    let (zero, live) = (Floats::splat(simd, 0.0), mask(simd, job.live));
+    let (zero, live) = (Floats::splat(simd, 0.0), Mask::of(simd, job.live));
+    // The other lanes keep to the spline. One that is missing stays NaN through all that follows.
+    let mut taps = [zero; TAPS];
+    for (tap, weight) in taps.iter_mut().zip(rule.taps) {
+        *tap = live.select(Floats::splat(simd, weight), zero);
+    }
     let mut excess = zero;
     let mut rows = channel.rows(targets.len());
     for plane in 0..pass.shape[2] {
@@ -98,33 +114,34 @@ pub fn code<S: Simd, C: Channel>(
         let around = Around::new(pass, job.traces, plane);
         let mut residual = zero;
         for i in 0..area {
+            prefetch_far(&targets[i], lead);
             let spline = drafts[i].spline.get(simd);
-            let present = spline.simd_eq(spline);
+            let present = spline.is_number();
             let coded = present & live;
             let near = around.near(simd, i);
             let choice = choose(weights.guess(drafts[i].hint.get(simd), &near), coded);
 
             let [beside, behind, across] = near.residuals;
-            let mut drift = beside * rule.taps[1] + behind * rule.taps[2] + across * rule.taps[3];
+            let mut drift = beside * taps[1] + behind * taps[2] + across * taps[3];
             drift += spline;
             if i & (length - 1) != 0 {
                 drift += residual * rule.taps[0];
             }
-            let predicted = rule.settle(coded.select(drift, spline));
+            let predicted = rule.settle(drift);
 
             let codes = if C::WRITES {
                 let codes =
                     coded.select(round((targets[i].get(simd) - predicted) * rule.per_step), zero);
-                rows.codes(choice, codes.to_int());
+                rows.codes(choice, codes.truncate());
                 codes
             } else {
-                rows.codes(choice, zero.to_int()).to_float()
+                rows.codes(choice, zero.truncate()).float()
             };
             let points = rule.hold(predicted + codes * rule.step);
             if C::WRITES {
-                excess = present.select(excess + (points - targets[i].get(simd)), excess);
+                excess += present.select(points - targets[i].get(simd), zero);
             }
-            targets[i].set(present.select(points, spline));
+            targets[i].set(points);
 
             let size = codes.abs();
             residual = coded.select(points - spline, zero);
@@ -140,7 +157,7 @@ pub fn code<S: Simd, C: Channel>(
 /// Shows the model some of the targets that [`code`] has just coded.
 #[inline(always)]
 pub fn teach<S: Simd>(simd: S, job: &mut Job<'_>, model: &mut Model) {
-    let (pass, live) = (job.lines.pass, mask(simd, job.live));
+    let (pass, live) = (job.lines.pass, Mask::of(simd, job.live));
     let area = pass.shape[0] * pass.shape[1];
     let (mut target, spacing) = (model.skip, model.spacing());
     while target < pass.targets() {
@@ -151,7 +168,7 @@ pub fn teach<S: Simd>(simd: S, job: &mut Job<'_>, model: &mut Model) {
             job.weights,
             (&terms, &near),
             job.drafts[target].hint.get(simd),
-            terms.present & live,
+            terms.present_among(live),
         );
         target += spacing;
     }

@@ -2,7 +2,7 @@
 //! the lanes of `f64`, and keeps the bound by construction.
 
 use crate::codec::Tolerance;
-use crate::vector::{ROUNDER, hold};
+use crate::vector::{ROUNDER, greater, hold, lesser};
 use amr_core::{Precision, Range, Real};
 use fearless_simd::{f32x8, f64x8, prelude::*};
 
@@ -84,8 +84,7 @@ impl Lattice {
         let values = low.combine(high) * self.unit + self.origin;
         let [min, max] =
             [f64x8::splat(points.simd, self.range.min), f64x8::splat(points.simd, self.range.max)];
-        let values = values.simd_gt(min).select(values, min);
-        let values = values.simd_lt(max).select(values, max);
+        let values = lesser(greater(values, min), max);
         match T::PRECISION {
             Precision::F32 => {
                 let (low, high) = values.split();

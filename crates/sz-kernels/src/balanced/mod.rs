@@ -63,7 +63,7 @@ impl Lossy for Balanced {
         _: usize,
         out: &mut Vec<u8>,
     ) -> bool {
-        let Self { isa: Isa(level), grid, schedules, tiles, sweep, buffers } = self;
+        let Self { isa, grid, schedules, tiles, sweep, buffers } = self;
         let regions: Vec<IndexBox> = boxes.iter().map(|view| view.region).collect();
         let Some(lattice) = Lattice::new(tolerance, T::PRECISION).filter(|_| grid.plan(&regions))
         else {
@@ -75,7 +75,7 @@ impl Lossy for Balanced {
         sweep.tuner.begin(survey.roughness(axes[axes.len() - 1]));
 
         let mut exact = ExactRuns::default();
-        if !(Field { level: *level, grid, schedule, lattice, tiles }).load(boxes) {
+        if !(Field { isa: *isa, grid, schedule, lattice, tiles }).load(boxes) {
             let values = boxes.iter().flat_map(View::rows).flatten().enumerate();
             let special = values.filter(|(_, value)| !value.to_f64().is_finite());
             special.for_each(|(cell, &value)| exact.push(cell, value));
@@ -85,7 +85,7 @@ impl Lossy for Balanced {
         exact.write::<T>(out);
         write(
             sweep,
-            &mut Field { level: *level, grid, schedule, lattice, tiles },
+            &mut Field { isa: *isa, grid, schedule, lattice, tiles },
             Writer::new(buffers),
             out,
         );
@@ -99,7 +99,7 @@ impl Lossy for Balanced {
         tolerance: Tolerance,
         out: &mut [T],
     ) -> Result<(), Malformed> {
-        let Self { isa: Isa(level), grid, schedules, tiles, sweep, buffers } = self;
+        let Self { isa, grid, schedules, tiles, sweep, buffers } = self;
         let lattice = Lattice::new(tolerance, T::PRECISION).filter(|_| grid.plan(boxes));
         let lattice =
             lattice.ok_or(Malformed("the codec does not serve this bound or these boxes"))?;
@@ -108,7 +108,7 @@ impl Lossy for Balanced {
         grid.remove(&exact);
 
         tiles.prepare(grid);
-        let mut field = Field { level: *level, grid, schedule, lattice, tiles };
+        let mut field = Field { isa: *isa, grid, schedule, lattice, tiles };
         read(sweep, &mut field, Source::new(input, buffers)?)?;
         field.store(out);
         exact.patch(out);
@@ -121,7 +121,7 @@ impl Lossy for Balanced {
 #[inline(never)]
 fn write(sweep: &mut Sweep, field: &mut Field<'_>, mut writer: Writer<'_>, out: &mut Vec<u8>) {
     sweep.run(field, &mut writer);
-    writer.finish(field.level, out);
+    writer.finish(field.isa, out);
 }
 
 #[inline(never)]

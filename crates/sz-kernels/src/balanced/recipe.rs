@@ -2,9 +2,9 @@
 
 use super::lattice::Lattice;
 use super::side::{Lengths, Side};
+use super::simd::Simd;
 use super::simd::{Floats, round};
 use super::spline::Terms;
-use fearless_simd::prelude::*;
 
 /// The weights of the spline: those of bend and slope.
 pub const SPLINE_WEIGHTS: usize = 2;
@@ -78,10 +78,14 @@ impl Rule {
     /// The interpolated value, not yet rounded.
     #[inline(always)]
     pub fn spline<S: Simd>(&self, terms: &Terms<S>) -> Floats<S> {
-        (terms.middle + self.lift) + (terms.bend * self.bend + terms.slope * self.slope)
+        let mut correction = terms.bend * self.bend;
+        if let Some(slope) = terms.slope {
+            correction += slope * self.slope;
+        }
+        (terms.middle + self.lift) + correction
     }
 
-    /// `points`, held inside the range.
+    /// `points`, held inside the range. A missing point stays so.
     #[inline(always)]
     pub fn hold<S: Simd>(&self, points: Floats<S>) -> Floats<S> {
         points.max(self.ends[0]).min(self.ends[1])

@@ -2,10 +2,10 @@
 //! missing.
 
 use super::passes::{HALO_ROWS, Pass};
-use super::simd::{Floats, LaneSet, Mask, Row, fetch, mask, or_else};
+use super::simd::Simd;
+use super::simd::{Floats, LaneSet, Mask, Row, fetch, or_else};
 use super::sweep::Field;
 use crate::vector::room;
-use fearless_simd::prelude::*;
 
 /// What the known cells say about a target.
 #[derive(Clone, Copy)]
@@ -16,10 +16,30 @@ pub struct Terms<S: Simd> {
     pub bend: Floats<S>,
     /// The difference between those cells.
     pub rise: Floats<S>,
-    /// The rise into the cell before, where there is no cell after.
-    pub slope: Floats<S>,
-    /// The lanes that have a value to code at the target.
-    pub present: Mask<S>,
+    /// The rise into the cell before, where there is no cell after. `None` is 0 in all lanes.
+    pub slope: Option<Floats<S>>,
+    /// The lanes that have a value to code at the target. `None` is all.
+    pub present: Option<Mask<S>>,
+}
+
+impl<S: Simd> Terms<S> {
+    /// `values` where the target is present, and elsewhere `fallback`.
+    #[inline(always)]
+    pub fn where_present(&self, values: Floats<S>, fallback: f32) -> Floats<S> {
+        if let Some(present) = self.present { present.select(values, fallback) } else { values }
+    }
+
+    /// Those of `lanes` in which the target is present.
+    #[inline(always)]
+    pub fn present_among(&self, lanes: Mask<S>) -> Mask<S> {
+        if let Some(present) = self.present { present & lanes } else { lanes }
+    }
+
+    /// The slope, where its cost does not matter.
+    #[inline(always)]
+    pub fn slopes(&self) -> Floats<S> {
+        self.slope.unwrap_or(Floats::splat(self.rise.simd, 0.0))
+    }
 }
 
 /// The known cells of one group in one pass: line after line, each with its halo.
@@ -29,6 +49,9 @@ pub struct Lines<'a> {
     rows: &'a [Row],
     anchors: Row,
     present: &'a [LaneSet],
+    whole: bool,
+    /// From a target's row to the same row of a later group, which the kernels ask for early.
+    pub lead: usize,
 }
 
 impl<'a> Lines<'a> {
@@ -56,7 +79,50 @@ impl<'a> Lines<'a> {
             fetch(simd, &links[pass.axes[0]][group], tiles.all(), moves, rows);
         }
 
-        Self { pass, rows, anchors: tile[grid.cells()], present: grid.present_in(group) }
+        let (present, whole) = (grid.present_in(group), grid.whole[group]);
+        Self { pass, rows, anchors: tile[grid.cells()], present, whole, lead: tiles.lead() }
+    }
+
+    /// Visits the targets in order, each with its terms and its item of `items`.
+    ///
+    /// In a whole group only halos can be missing, so most targets need a fraction of the work of
+    /// [`Self::terms`], and each shares a second difference with the next.
+    #[inline(always)]
+    pub fn each<S: Simd, T>(
+        &self,
+        simd: S,
+        items: &mut [T],
+        mut visit: impl FnMut(usize, &Terms<S>, &mut T),
+    ) {
+        if !self.whole {
+            for (target, item) in items.iter_mut().enumerate() {
+                visit(target, &self.terms(simd, target), item);
+            }
+            return;
+        }
+        let (length, mut target) = (self.pass.shape[0], 0);
+        let (mut rows, mut items) = (self.rows, items);
+        while let Some(items) = items.split_off_mut(..length)
+            && let Some([first, near, far, rest @ ..]) = rows.split_off(..length + HALO_ROWS)
+        {
+            let end = self.rows[self.rows.len() - rows.len() - 2].get(simd);
+            let inner = length - usize::from(end.is_number().lanes() != LaneSet::MAX);
+            let (mut near, mut far) = (near.get(simd), far.get(simd));
+            let mut rise = far - near;
+            let mut curve = or_else((near - first.get(simd)) - rise, 0.0);
+            for (i, (item, next)) in items.iter_mut().zip(&rest[..inner]).enumerate() {
+                let next = next.get(simd);
+                let next_curve = or_else(rise - (next - far), 0.0);
+                let (middle, bend) = ((near + far) * 0.5, curve + next_curve);
+                visit(target + i, &Terms { middle, bend, rise, slope: None, present: None }, item);
+                (near, far, rise, curve) = (far, next, next - far, next_curve);
+            }
+            if let Some(item) = items.get_mut(inner) {
+                let terms = Terms { present: None, ..self.terms(simd, target + inner) };
+                visit(target + inner, &terms, item);
+            }
+            target += length;
+        }
     }
 
     /// The terms of a target.
@@ -66,15 +132,15 @@ impl<'a> Lines<'a> {
         let rows = &self.rows[target + line * HALO_ROWS..][..=HALO_ROWS];
         let (near, far) = (rows[1].get(simd), rows[2].get(simd));
         let rises = [near - rows[0].get(simd), far - near, rows[3].get(simd) - far];
-        let has_far = far.simd_eq(far);
+        let has_far = far.is_number();
         let before = or_else(near, has_far.select(far, self.anchors.get(simd)));
         let after = has_far.select(far, before);
         Terms {
             middle: (before + after) * 0.5,
             bend: or_else(rises[0] - rises[1], 0.0) + or_else(rises[1] - rises[2], 0.0),
             rise: after - before,
-            slope: has_far.select(Floats::splat(simd, 0.0), or_else(rises[0], 0.0)),
-            present: mask(simd, self.present[usize::from(self.pass.cells[target])]),
+            slope: Some(has_far.select(Floats::splat(simd, 0.0), or_else(rises[0], 0.0))),
+            present: Some(Mask::of(simd, self.present[usize::from(self.pass.cells[target])])),
         }
     }
 }

@@ -10,17 +10,17 @@ use super::lattice::Lattice;
 use super::passes::{Pass, Schedule};
 use super::recipe::{Recipe, Rule};
 use super::side::Lengths;
+use super::simd::Simd;
 use super::simd::{Row, apart, on_simd};
 use super::spline::Lines;
 use super::tiles::Tiles;
 use super::traces::Traces;
 use super::tune::Tuner;
-use crate::vector::room;
-use fearless_simd::{Level, Simd};
+use crate::vector::{Isa, room};
 
 /// What the passes of one chunk work on.
 pub struct Field<'a> {
-    pub level: Level,
+    pub isa: Isa,
     pub grid: &'a Grid,
     pub schedule: &'a Schedule,
     pub lattice: Lattice,
@@ -45,7 +45,7 @@ pub struct Sweep {
 impl Sweep {
     /// Codes the anchors and all passes. The tiles then hold the restored points.
     pub fn run<C: Channel>(&mut self, field: &mut Field<'_>, channel: &mut C) {
-        let Field { level, grid, schedule, lattice, .. } = *field;
+        let Field { isa, grid, schedule, lattice, .. } = *field;
         let (mut recipe, mut changes) = (Recipe::FIRST, Lengths::default());
         let originals = if C::WRITES { anchors::originals(field) } else { Vec::new() };
         recipe.exchange(channel.side(), &mut changes, self.tuner.first(grid));
@@ -61,7 +61,7 @@ impl Sweep {
             recipe.exchange(channel.side(), &mut changes, next);
             let rule = recipe.rule(&lattice);
             self.traces.begin(pass);
-            on_simd!(level, simd => {
+            on_simd!(isa, simd => {
                 for group in 0..grid.groups() {
                     self.group(simd, field, (pass, rule, group), &mut learnt, channel);
                 }

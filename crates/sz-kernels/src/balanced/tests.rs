@@ -10,7 +10,6 @@ use crate::codec::Tolerance;
 use crate::vector::Isa;
 use amr_core::wire::Reader;
 use amr_core::{IndexBox, Precision, Range};
-use fearless_simd::prelude::*;
 use std::array::from_fn;
 
 /// Numbers that look random, the same in every run.
@@ -40,14 +39,14 @@ fn numbers(rows: &[Row]) -> &[f32] {
 #[test]
 fn every_set_of_lanes_is_packed_and_spread_as_in_the_plain_form() {
     let values: [i32; LANES] = from_fn(|lane| 0x7fff_8001 - 0x1_0203 * lane as i32);
-    for (Isa(level), lanes) in
+    for (isa, lanes) in
         Isa::available().into_iter().flat_map(|isa| (0..=u16::MAX).map(move |n| (isa, n)))
     {
         let (count, [mut words, mut expected]) = (lanes.count_ones() as usize, [[0; LANES]; 2]);
-        on_simd!(level, simd => simd::compress(simd, values, lanes, &mut words));
+        on_simd!(isa, simd => simd::compress(simd, values, lanes, &mut words));
         plain::compress(values, lanes, &mut expected);
         assert_eq!(words[..count], expected[..count]);
-        let spread = on_simd!(level, simd => simd::expand(simd, &words, lanes));
+        let spread = on_simd!(isa, simd => simd::expand(simd, &words, lanes));
         for lane in (0..LANES).filter(|lane| lanes >> lane & 1 == 1) {
             assert_eq!(spread[lane], values[lane] & 0xffff);
         }
@@ -59,23 +58,23 @@ fn rows_are_fetched_gathered_and_transposed_as_in_the_plain_form() {
     let (rows, table, mut dice) =
         (numbered_rows(40), from_fn::<_, 64, _>(|i| 3 * i as i32), Dice(1));
     let source = Groups { rows: &rows, stride: 10 };
-    for Isa(level) in Isa::available().repeat(50) {
+    for isa in Isa::available().repeat(50) {
         let from =
             from_fn(|_| Some(dice.below(80) as u32).filter(|&slot| slot < 64).unwrap_or(NO_SLOT));
         let moves = [(0, 3), (9, 0), (4, 17)];
         let (mut found, mut expected) = (numbered_rows(20), numbered_rows(20));
-        on_simd!(level, simd => simd::fetch(simd, &from, source, &moves, &mut found));
+        on_simd!(isa, simd => simd::fetch(simd, &from, source, &moves, &mut found));
         plain::fetch(&from, source, &moves, &mut expected);
         assert_eq!(numbers(&found), numbers(&expected));
 
         let (taken, given) = (from_fn(|_| dice.below(40) as u16), from_fn(|i| (i * 7 % 20) as u16));
-        on_simd!(level, simd => simd::transpose(simd, (&rows, &taken), (&mut found, &given)));
+        on_simd!(isa, simd => simd::transpose(simd, (&rows, &taken), (&mut found, &given)));
         plain::transpose(&rows, &taken, &mut expected, &given);
         assert_eq!(numbers(&found), numbers(&expected));
 
         let at = from_fn(|_| dice.of_any_size(30));
         assert_eq!(
-            on_simd!(level, simd => simd::gather(simd, &table, at)),
+            on_simd!(isa, simd => simd::gather(simd, &table, at)),
             plain::gather(&table, at)
         );
     }
@@ -123,13 +122,13 @@ fn each_context_expects_larger_tokens_than_the_one_before() {
 fn any_code_survives_any_context() {
     /// Contexts, shifts and codes.
     type Case = [[i32; LANES]; 3];
-    fn pass(Isa(level): Isa, channel: &mut impl Channel, cases: &[Case]) -> Vec<[i32; LANES]> {
+    fn pass(isa: Isa, channel: &mut impl Channel, cases: &[Case]) -> Vec<[i32; LANES]> {
         let mut rows = channel.rows(cases.len());
         let one = |&[context, shift, codes]: &Case| {
-            on_simd!(level, simd => {
-                let shift = (shift != [0; LANES]).then_some(Ints::load_array(simd, shift));
-                let choice = Choice { context: Ints::load_array(simd, context), shift };
-                rows.codes(choice, Ints::load_array(simd, codes)).to_array()
+            on_simd!(isa, simd => {
+                let shift = (shift != [0; LANES]).then_some(Ints::load(simd, &shift));
+                let choice = Choice { context: Ints::load(simd, &context), shift };
+                rows.codes(choice, Ints::load(simd, &codes)).to_array()
             })
         };
         let codes = cases.iter().map(one).collect();
@@ -151,7 +150,7 @@ fn any_code_survives_any_context() {
         let (mut buffers, mut bytes) = (Buffers::default(), Vec::new());
         let mut writer = Writer::new(&mut buffers);
         let written = pass(isa, &mut writer, &cases);
-        writer.finish(isa.0, &mut bytes);
+        writer.finish(isa, &mut bytes);
         let mut source = Source::new(&mut Reader::new(&bytes), &mut buffers).unwrap();
         assert!(pass(Isa::default(), &mut source, &blank) == written);
         assert_eq!(source.finish(), Ok(()));

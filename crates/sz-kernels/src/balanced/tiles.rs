@@ -8,13 +8,16 @@ use super::grid::{Grid, Placed};
 use super::lattice::Lattice;
 use super::simd::{Groups, LANES, Row, on_simd, transpose};
 use super::sweep::Field;
-use crate::vector::{AHEAD, prefetch};
+use crate::vector::{AHEAD, dispatch, prefetch};
 use amr_core::{Real, View};
 use fearless_simd::{f32x8, prelude::*};
 use std::array::from_fn;
 
 /// The run of cells that is converted without a loop: the side of a cubic block.
 const RUN: usize = 8;
+
+/// A pass asks for the tile this many groups on, which is about where its halos come from.
+const GROUPS_AHEAD: usize = 8;
 
 /// The tiles of a chunk. A spare row follows each staged block, so that a group's blocks do not
 /// share cache sets. In a tile, the first of the spare rows holds the anchors.
@@ -32,6 +35,8 @@ struct Patch {
     lines: usize,
     /// Where that cell is staged.
     staged: usize,
+    /// From there to the next line.
+    side: usize,
 }
 
 impl Tiles {
@@ -40,6 +45,12 @@ impl Tiles {
         self.stride = grid.cells() + LANES;
         let rows = (grid.groups() + 1) * self.stride;
         self.rows.resize(rows.max(self.rows.len()), Row::ZERO);
+    }
+
+    /// The rows from a tile to the one that should be on its way into the cache.
+    #[inline]
+    pub fn lead(&self) -> usize {
+        GROUPS_AHEAD * self.stride
     }
 
     #[inline]
@@ -62,9 +73,9 @@ impl Field<'_> {
     /// Fills the tiles from the boxes. Returns whether all values are finite.
     pub fn load<T: Real>(&mut self, boxes: &[View<'_, T>]) -> bool {
         self.tiles.prepare(self.grid);
-        let Self { level, grid, lattice, .. } = *self;
+        let Self { isa, grid, lattice, .. } = *self;
         let staging = bytemuck::cast_slice_mut(&mut self.tiles.rows[self.tiles.stride..]);
-        let finite = on_simd!(level, simd => stage(simd, grid, lattice, boxes, staging));
+        let finite = dispatch!(isa.level, simd => stage(simd, grid, lattice, boxes, staging));
         self.turn(true);
         finite
     }
@@ -72,9 +83,9 @@ impl Field<'_> {
     /// Writes the boxes' values one after another.
     pub fn store<T: Real>(&mut self, out: &mut [T]) {
         self.turn(false);
-        let Self { level, grid, lattice, .. } = *self;
+        let Self { isa, grid, lattice, .. } = *self;
         let staging = bytemuck::cast_slice(&self.tiles.rows[self.tiles.stride..]);
-        on_simd!(level, simd => unstage(simd, grid, lattice, staging, out));
+        dispatch!(isa.level, simd => unstage(simd, grid, lattice, staging, out));
     }
 
     /// Transposes every group from its staging form into its tile, or back.
@@ -82,10 +93,13 @@ impl Field<'_> {
         let (groups, Tiles { rows, stride }) = (self.grid.groups(), &mut *self.tiles);
         let squares = self.schedule.rows.as_chunks::<LANES>().0;
         let firsts: [u16; LANES] = from_fn(|lane| (lane * (squares.len() + 1)) as u16);
+        // Where the next group will be read from, counted from this one's tile.
+        let next = if inwards { 2 * *stride } else { stride.wrapping_neg() };
         for count in 0..groups {
             let group = if inwards { count } else { groups - 1 - count };
             let (tile, staged) = rows[group * *stride..].split_at_mut(*stride);
-            on_simd!(self.level, simd => for (square, cells) in squares.iter().enumerate() {
+            on_simd!(self.isa, simd => for (square, cells) in squares.iter().enumerate() {
+                prefetch(tile, next.wrapping_add(square * LANES), LANES);
                 let (mut from, mut to) = ((&mut staged[square..], &firsts), (&mut *tile, cells));
                 if !inwards {
                     std::mem::swap(&mut from, &mut to);
@@ -106,26 +120,28 @@ fn stage<S: Simd, T: Real>(
 ) -> bool {
     // Any value that is not finite makes this NaN.
     let mut poison = f32x8::splat(simd, 0.0);
-    let (mut finite, side) = (true, 1 << grid.bits[0]);
+    let (mut finite, plane) = (true, grid.cell([0, 0, 1]));
     for (placed, &View { values, row_stride, plane_stride, .. }) in grid.boxes.iter().zip(boxes) {
         for_patches(
             grid,
             placed,
             #[inline(always)]
-            |Patch { at: [x, y, z], width, lines, staged }| {
+            |Patch { at: [x, y, z], width, lines, staged, side }| {
                 let first = x + y * row_stride + z * plane_stride;
+                let to = &mut to[staged..][..(lines - 1) * side + width];
                 for run in (0..width / RUN).map(|run| run * RUN) {
                     for line in 0..lines {
                         let at = first + run + line * row_stride;
-                        prefetch(values, at + AHEAD, 1);
-                        let points = lattice.points(simd, &values[at..][..RUN]);
+                        prefetch(values, at + AHEAD.max(RUN * row_stride), 1);
+                        prefetch(to, run + line * side + plane, 1);
+                        let points = lattice.points(simd, &values[at..at + RUN]);
                         poison += points * 0.0;
-                        points.store_slice(&mut to[staged + run + line * side..][..RUN]);
+                        points.store_slice(&mut to[run + line * side..][..RUN]);
                     }
                 }
                 let done = width / RUN * RUN;
                 for line in (0..lines).take_while(|_| done < width) {
-                    let points = &mut to[staged + line * side..][done..width];
+                    let points = &mut to[line * side..][done..width];
                     finite &= stage_rest(
                         &lattice,
                         &values[first + line * row_stride..][done..width],
@@ -155,28 +171,29 @@ fn unstage<S: Simd, T: Real>(
     from: &[f32],
     mut out: &mut [T],
 ) {
-    let side = 1 << grid.bits[0];
+    let plane = grid.cell([0, 0, 1]);
     for placed in &grid.boxes {
         let [nx, ny, _] = placed.shape;
         for_patches(
             grid,
             placed,
             #[inline(always)]
-            |Patch { at: [x, y, z], width, lines, staged }| {
+            |Patch { at: [x, y, z], width, lines, staged, side }| {
                 let first = (z * ny + y) * nx + x;
+                let from = &from[staged..][..(lines - 1) * side + width];
                 for run in (0..width / RUN).map(|run| run * RUN) {
                     for line in 0..lines {
                         let at = first + run + line * nx;
-                        prefetch(out, at + AHEAD, 1);
-                        let points =
-                            f32x8::from_slice(simd, &from[staged + run + line * side..][..RUN]);
-                        lattice.values(points, &mut out[at..][..RUN]);
+                        prefetch(out, at + AHEAD.max(RUN * nx), 1);
+                        prefetch(from, run + line * side + plane, 1);
+                        let points = f32x8::from_slice(simd, &from[run + line * side..][..RUN]);
+                        lattice.values(points, &mut out[at..at + RUN]);
                     }
                 }
                 let done = width / RUN * RUN;
                 for line in (0..lines).take_while(|_| done < width) {
                     let values = &mut out[first + line * nx..][done..width];
-                    unstage_rest(&lattice, &from[staged + line * side..][done..width], values);
+                    unstage_rest(&lattice, &from[line * side..][done..width], values);
                 }
             },
         );
@@ -205,7 +222,13 @@ fn for_patches(grid: &Grid, placed: &Placed, mut visit: impl FnMut(Patch)) {
             for (block_x, &slot) in slots[..nx].iter().enumerate() {
                 let span = placed.span(0, block_x, side[0]);
                 let staged = slot as usize * (cells + LANES) + first + span.start;
-                visit(Patch { at: [x, y, z], width: span.len(), lines: lines.len(), staged });
+                let (at, width, lines, side) = ([x, y, z], span.len(), lines.len(), side[0]);
+                if width == RUN && lines == RUN && side == RUN {
+                    // The usual patch, for which the visitor's loops unroll.
+                    visit(Patch { at, width: RUN, lines: RUN, staged, side: RUN });
+                } else {
+                    visit(Patch { at, width, lines, staged, side });
+                }
                 x += span.len();
             }
             y += lines.len();

@@ -3,9 +3,9 @@
 use super::grid::Grid;
 use super::kernels::Draft;
 use super::passes::{Pass, TRACE_ROWS};
+use super::simd::Simd;
 use super::simd::{Floats, Groups, LANES, NO_SLOT, Row, fetch};
 use crate::vector::room;
-use fearless_simd::prelude::*;
 use std::cell::Cell;
 
 /// A neighbour that is missing or not yet coded has this many times the nearest hint as its energy.

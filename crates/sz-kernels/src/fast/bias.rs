@@ -5,9 +5,8 @@
 
 use super::{Body, Lattice};
 use crate::scan;
-use crate::vector::{Isa, ROUNDER, hold};
+use crate::vector::{Isa, ROUNDER, dispatch, hold};
 use amr_core::{Range, Real, View};
-use fearless_simd::dispatch;
 
 /// Errors are summed as integers, this many to a step, so that their order does not matter.
 pub const UNITS_PER_STEP: f64 = (1 << 20) as f64;
@@ -33,9 +32,9 @@ impl Bias {
         let mut bias = Self::default();
         scan::for_each_slice(uncovered, &mut |values| {
             bias = if body.exact.runs().is_empty() {
-                dispatch!(isa.0, _ => bias.with::<T, true>(body.lattice, body.range, values))
+                dispatch!(isa.level, _ => bias.with::<T, true>(body.lattice, body.range, values))
             } else {
-                dispatch!(isa.0, _ => bias.with::<T, false>(body.lattice, body.range, values))
+                dispatch!(isa.level, _ => bias.with::<T, false>(body.lattice, body.range, values))
             };
         });
         bias

@@ -15,11 +15,10 @@ pub use lattice::{Lattice, REACH, Rounded};
 use crate::exact_runs::ExactRuns;
 use crate::lorenzo::Axes;
 use crate::sparse::{Sparse, SparseParts};
-use crate::vector::Isa;
+use crate::vector::{Isa, dispatch};
 use crate::{lorenzo, scan};
 use amr_core::wire::{Malformed, Reader};
 use amr_core::{IndexBox, Range, Real, View};
-use fearless_simd::dispatch;
 
 /// The `fast` codec and its buffers.
 #[derive(Default)]
@@ -56,7 +55,7 @@ impl Fast {
             Body { lattice, range: Range::EMPTY, exact: ExactRuns::default(), wide: Vec::new() };
         let cells = scan::cells(views);
         let (forward, codes) = (&mut self.forward, self.codes.bytes_mut(cells));
-        dispatch!(isa.0, simd => forward.run(simd, views, &mut body, codes));
+        dispatch!(isa.level, simd => forward.run(simd, views, &mut body, codes));
         let range = Some(body.range).filter(|range| range.min < range.max)?;
         if Bias::matters(bound, range) {
             let bias = Bias::measure(isa, &body, &uncovered());
@@ -78,7 +77,7 @@ impl Fast {
         let body = Body::read::<T>(input, out.len())?;
         let codes = self.codes.decode(isa, &SparseParts::read(input, out.len())?, out.len())?;
         let inverse = &mut self.inverse;
-        dispatch!(isa.0, simd => inverse.run(simd, boxes, &body, codes, out))?;
+        dispatch!(isa.level, simd => inverse.run(simd, boxes, &body, codes, out))?;
         body.exact.patch(out);
         Ok(())
     }

@@ -6,10 +6,9 @@ use crate::bits::{Packer, Unpacker};
 use crate::lorenzo::{self, Axes};
 use crate::scan::{self, from_bits, to_bits};
 use crate::sparse::{Sparse, SparseParts};
-use crate::vector::{AHEAD, Isa, prefetch, room};
+use crate::vector::{AHEAD, Isa, dispatch, prefetch, room};
 use amr_core::wire::{Malformed, Reader};
 use amr_core::{IndexBox, Real, View};
-use fearless_simd::dispatch;
 use std::mem::replace;
 
 /// Rows are taken in batches of about this many values, so that vector and bit loops each run long.
@@ -99,7 +98,7 @@ impl Lossless {
         let start = out.len();
         // A residual has up to three bits more than a value.
         Packer::append(out, cells * (size_of::<T>() + 1), |bits| {
-            dispatch!(isa.0, _ => self.difference(views, keys, axes, bits));
+            dispatch!(isa.level, _ => self.difference(views, keys, axes, bits));
         });
         let size = (out.len() - start) as u32;
         out[size_at..start].copy_from_slice(&size.to_le_bytes());
@@ -153,7 +152,7 @@ impl Lossless {
         let classes = self.classes.decode(isa, &parts, out.len())?;
         let buffers = (&mut self.neighbours, &mut self.across);
         Unpacker::take(&mut noise, |bits| {
-            dispatch!(isa.0, _ => sum(buffers, boxes, (keys, axes), classes, bits, out));
+            dispatch!(isa.level, _ => sum(buffers, boxes, (keys, axes), classes, bits, out));
             Ok(())
         })?;
         noise.finish()

@@ -7,11 +7,10 @@ use crate::codec::{read_range, write_range};
 use crate::exact_runs::ExactRuns;
 use crate::scan;
 use crate::sparse::{Sparse, SparseParts};
-use crate::vector::{Isa, hold, room};
+use crate::vector::{Isa, dispatch, hold, room};
 use amr_core::wire::{Malformed, Reader};
 use amr_core::{Precision, Range, Real, View};
 use binary_log::{exp2, log2};
-use fearless_simd::dispatch;
 
 /// A cell's class is the sum of these.
 const NEGATIVE: u8 = 1;
@@ -66,7 +65,7 @@ impl PwRel {
         let (mut start, mut last_class) = (0, 0);
         scan::for_each_slice(views, &mut |values| {
             let (logs, changes) = (&mut logs[start..], &mut changes[start..]);
-            dispatch!(isa.0, _ => take_logs(values, logs));
+            dispatch!(isa.level, _ => take_logs(values, logs));
             let (mut log, mut class) = (last_log, last_class);
             for (i, ((&value, slot), change)) in values.iter().zip(logs).zip(changes).enumerate() {
                 let (before, sign) =
@@ -101,7 +100,7 @@ impl PwRel {
         let changes = self.changes.decode(isa, &SparseParts::read(input, out.len())?, out.len())?;
         let logs = room(&mut self.logs, out.len());
         decode(input, logs)?;
-        dispatch!(isa.0, _ => undo_logs(logs));
+        dispatch!(isa.level, _ => undo_logs(logs));
         let mut class = 0;
         for ((value, magnitude), change) in out.iter_mut().zip(logs).zip(changes) {
             class ^= change;

@@ -1,20 +1,22 @@
-//! Rows of sixteen lanes, the dispatcher, and the operations that portable vectors lack. Each of
-//! those has a plain form, which defines it, and faster forms for x86.
+//! Rows of sixteen lanes, the dispatcher, and the operations that move numbers between lanes. Each
+//! of those has a plain form, which defines it, and faster forms for x86.
 
+mod lanes;
+mod operations;
 pub mod plain;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
-use fearless_simd::{f32x16, i32x16, mask32x16, prelude::*};
+pub use lanes::{Floats, Ints, Mask, Spread};
+#[cfg(target_arch = "x86_64")]
+pub use operations::Avx512;
+pub use operations::{Operations as Simd, Portable};
 
 /// Blocks that are coded side by side. It is a part of the format, whatever the vector width.
 pub const LANES: usize = 16;
 /// In place of a slot: there is no such block.
 pub const NO_SLOT: u32 = u32::MAX;
 
-pub type Floats<S> = f32x16<S>;
-pub type Ints<S> = i32x16<S>;
-pub type Mask<S> = mask32x16<S>;
 /// One bit for each lane.
 pub type LaneSet = u16;
 /// A slot (group × [`LANES`] + lane) for each lane.
@@ -37,12 +39,12 @@ impl Row {
 
     #[inline(always)]
     pub fn get<S: Simd>(&self, simd: S) -> Floats<S> {
-        Floats::load_array_ref(simd, &self.0)
+        Floats::load(simd, &self.0)
     }
 
     #[inline(always)]
     pub fn set<S: Simd>(&mut self, values: Floats<S>) {
-        values.store_array(&mut self.0);
+        self.0 = values.to_array();
     }
 }
 
@@ -51,33 +53,48 @@ impl Row {
 macro_rules! apart {
     ($simd:expr, $body:expr) => {{
         #[inline(never)]
-        fn call<S: fearless_simd::Simd, R>(simd: S, body: impl FnOnce() -> R) -> R {
-            simd.vectorize(body)
+        fn call<S: $crate::balanced::simd::Simd, R>(simd: S, body: impl FnOnce() -> R) -> R {
+            simd.run(body)
         }
         call(
             $simd,
             #[inline(always)]
-            || $body,
+            || {
+                $crate::vector::align_stack();
+                $body
+            },
         )
     }};
 }
 pub(super) use apart;
 
-/// Evaluates `$body` with `$simd` naming the instruction set of `$level`. On x86 everything below
+#[cfg(target_arch = "x86_64")]
+impl crate::vector::Isa {
+    /// The token for AVX-512, if the processor has it and it may be used.
+    pub(super) fn avx512(self) -> Option<Avx512> {
+        self.level.as_avx2().filter(|_| self.widest).and_then(Avx512::detect)
+    }
+}
+
+/// Evaluates `$body` with `$simd` naming the instruction set of `$isa`. On x86 everything below
 /// AVX2 shares one copy of the code.
 macro_rules! on_simd {
-    ($level:expr, $simd:ident => $body:expr) => {{
+    ($isa:expr, $simd:ident => $body:expr) => {{
+        use $crate::balanced::simd::{Portable, apart};
         #[cfg(target_arch = "x86_64")]
-        let result = if let Some($simd) = $level.as_avx512() {
-            $crate::balanced::simd::apart!($simd, $body)
-        } else if let Some($simd) = $level.as_avx2() {
-            $crate::balanced::simd::apart!($simd, $body)
+        let result = if let Some($simd) = $isa.avx512() {
+            apart!($simd, $body)
+        } else if let Some($simd) = $isa.level.as_avx2().map(Portable) {
+            apart!($simd, $body)
         } else {
-            let $simd = $level.as_sse2().expect("every x86-64 processor has SSE2");
-            $crate::balanced::simd::apart!($simd, $body)
+            let $simd = Portable($isa.level.as_sse2().expect("every x86-64 processor has SSE2"));
+            apart!($simd, $body)
         };
         #[cfg(not(target_arch = "x86_64"))]
-        let result = fearless_simd::dispatch!($level, $simd => $body);
+        let result = $crate::vector::dispatch!($isa.level, simd => {
+            let $simd = Portable(simd);
+            apart!($simd, $body)
+        });
         result
     }};
 }
@@ -87,10 +104,11 @@ pub(super) use on_simd;
 macro_rules! prefer_x86 {
     ($simd:ident, $avx512:ident, $avx2:ident, $($argument:expr),*) => {
         #[cfg(target_arch = "x86_64")]
-        if let Some(token) = $simd.level().as_avx512() {
-            return x86::$avx512(token, $($argument),*);
-        } else if let Some(token) = $simd.level().as_avx2() {
-            return x86::$avx2(token, $($argument),*);
+        match $simd.x86() {
+            // SAFETY: the token proves that the processor has AVX-512.
+            (Some(_), _) => return unsafe { x86::$avx512($($argument),*) },
+            (_, Some(token)) => return x86::$avx2(token, $($argument),*),
+            _ => {}
         }
         let _ = $simd;
     };
@@ -137,7 +155,11 @@ pub fn gather<S: Simd, const N: usize>(
     at: [i32; LANES],
 ) -> [i32; LANES] {
     const { assert!(N.is_power_of_two() && N <= i32::MAX as usize) };
-    prefer_x86!(simd, gather_avx512, gather_avx2, table, at);
+    #[cfg(target_arch = "x86_64")]
+    if let (_, Some(token)) = simd.x86() {
+        return x86::gather_avx2(token, table, at);
+    }
+    let _ = simd;
     plain::gather(table, at)
 }
 
@@ -163,20 +185,15 @@ pub fn round<S: Simd>(values: Floats<S>) -> Floats<S> {
 
 /// `values`, with `fallback` where they are missing.
 #[inline(always)]
-pub fn or_else<S: Simd>(values: Floats<S>, fallback: impl SimdInto<Floats<S>, S>) -> Floats<S> {
-    values.simd_eq(values).select(values, fallback.simd_into(values.simd))
-}
-
-#[inline(always)]
-pub fn mask<S: Simd>(simd: S, lanes: LaneSet) -> Mask<S> {
-    Mask::from_bitmask(simd, lanes.into())
+pub fn or_else<S: Simd>(values: Floats<S>, fallback: impl Spread<S, Floats<S>>) -> Floats<S> {
+    values.is_number().select(values, fallback)
 }
 
 /// The sum of the lanes, always in one order: the upper half is added to the lower, four times.
 #[inline(always)]
 pub fn total<S: Simd>(values: Floats<S>) -> f32 {
-    let (low, high) = values.split();
-    let (low, high) = (low + high).split();
-    let [a, b, c, d] = (low + high).to_array();
+    let lanes = values.to_array();
+    let [a, b, c, d] =
+        std::array::from_fn(|i| (lanes[i] + lanes[i + 8]) + (lanes[i + 4] + lanes[i + 12]));
     (a + c) + (b + d)
 }

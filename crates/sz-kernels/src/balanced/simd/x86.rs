@@ -26,30 +26,23 @@ fn halves(row: &mut Row) -> &mut [__m256; 2] {
     bytemuck::cast_mut(row)
 }
 
-kernel!(
-    #[inline(always)]
-    pub fn fetch_avx512(
-        _t: Avx512,
-        from: &Slots,
-        source: Groups<'_>,
-        moves: &[Move],
-        to: &mut [Row],
-    ) {
-        let slots: __m512i = cast(*from);
-        let groups = _mm512_srli_epi32::<4>(slots);
-        let mut left = _mm512_cmpneq_epi32_mask(slots, _mm512_set1_epi32(NO_SLOT as i32));
-        while left != 0 {
-            let group = from[left.trailing_zeros() as usize] as usize / LANES;
-            let lanes = _mm512_cmpeq_epi32_mask(groups, _mm512_set1_epi32(group as i32));
-            left &= !lanes;
-            let rows = &source.rows[group * source.stride..];
-            for &(row, place) in moves {
-                let (row, place) = (cast(rows[usize::from(row)]), &mut to[usize::from(place)]);
-                *place = cast(_mm512_mask_permutexvar_ps(cast(*place), lanes, slots, row));
-            }
+#[inline]
+#[target_feature(enable = "avx512f")]
+pub fn fetch_avx512(from: &Slots, source: Groups<'_>, moves: &[Move], to: &mut [Row]) {
+    let slots: __m512i = cast(*from);
+    let groups = _mm512_srli_epi32::<4>(slots);
+    let mut left = _mm512_cmpneq_epi32_mask(slots, _mm512_set1_epi32(NO_SLOT as i32));
+    while left != 0 {
+        let group = from[left.trailing_zeros() as usize] as usize / LANES;
+        let lanes = _mm512_cmpeq_epi32_mask(groups, _mm512_set1_epi32(group as i32));
+        left &= !lanes;
+        let rows = &source.rows[group * source.stride..];
+        for &(row, place) in moves {
+            let (row, place) = (cast(rows[usize::from(row)]), &mut to[usize::from(place)]);
+            *place = cast(_mm512_mask_permutexvar_ps(cast(*place), lanes, slots, row));
         }
     }
-);
+}
 
 kernel!(
     #[inline(always)]
@@ -75,13 +68,12 @@ kernel!(
     }
 );
 
-kernel!(
-    #[inline(always)]
-    pub fn expand_avx512(_t: Avx512, words: &[u16; LANES], lanes: LaneSet) -> [i32; LANES] {
-        let words = _mm512_cvtepu16_epi32(cast(*words));
-        cast(_mm512_mask_expand_epi32(words, lanes, words))
-    }
-);
+#[inline]
+#[target_feature(enable = "avx512f")]
+pub fn expand_avx512(words: &[u16; LANES], lanes: LaneSet) -> [i32; LANES] {
+    let words = _mm512_cvtepu16_epi32(cast(*words));
+    cast(_mm512_mask_expand_epi32(words, lanes, words))
+}
 
 kernel!(
     #[inline(always)]
@@ -96,18 +88,12 @@ kernel!(
     }
 );
 
-kernel!(
-    #[inline(always)]
-    pub fn compress_avx512(
-        _t: Avx512,
-        values: [i32; LANES],
-        lanes: LaneSet,
-        words: &mut [u16; LANES],
-    ) {
-        let values = cast(values);
-        *words = cast(_mm512_cvtepi32_epi16(_mm512_mask_compress_epi32(values, lanes, values)));
-    }
-);
+#[inline]
+#[target_feature(enable = "avx512f")]
+pub fn compress_avx512(values: [i32; LANES], lanes: LaneSet, words: &mut [u16; LANES]) {
+    let values = cast(values);
+    *words = cast(_mm512_cvtepi32_epi16(_mm512_mask_compress_epi32(values, lanes, values)));
+}
 
 kernel!(
     #[inline(always)]
@@ -126,63 +112,64 @@ kernel!(
 );
 
 kernel!(
-    #[inline(always)]
-    pub fn gather_avx512<const N: usize>(
-        _t: Avx512,
-        table: &[i32; N],
-        at: [i32; LANES],
-    ) -> [i32; LANES] {
-        let at = _mm512_and_si512(cast(at), _mm512_set1_epi32(N as i32 - 1));
-        // SAFETY: the mask has left every index between 0 and N - 1.
-        cast(unsafe { _mm512_i32gather_epi32::<4>(at, table.as_ptr()) })
-    }
-);
-
-kernel!(
+    /// Single loads, which serve AVX-512 too. On Skylake the gather instruction alone took 40% of
+    /// the decoder's inner loop.
     #[inline(always)]
     pub fn gather_avx2<const N: usize>(
         _t: Avx2,
         table: &[i32; N],
         at: [i32; LANES],
     ) -> [i32; LANES] {
-        let half = |at: __m256i| {
-            let at = _mm256_and_si256(at, _mm256_set1_epi32(N as i32 - 1));
-            // SAFETY: the mask has left every index between 0 and N - 1.
-            unsafe { _mm256_i32gather_epi32::<4>(table.as_ptr(), at) }
-        };
+        let mask = _mm256_set1_epi32(N as i32 - 1);
         let [low, high] = cast(at);
-        cast([half(low), half(high)])
+        let at: [u64; HALF] = cast([_mm256_and_si256(low, mask), _mm256_and_si256(high, mask)]);
+        let pair = |i: usize| {
+            // SAFETY: the mask has left every index between 0 and N - 1. Being volatile, the read
+            // goes through memory, which is cheaper than taking the vector apart.
+            let [even, odd] = unsafe {
+                let both = std::ptr::read_volatile(&at[i]);
+                [
+                    *table.get_unchecked(both as u32 as usize),
+                    *table.get_unchecked((both >> 32) as usize),
+                ]
+            };
+            _mm256_blend_epi32::<0xaa>(_mm256_set1_epi32(even), _mm256_set1_epi32(odd))
+        };
+        let half = |i: usize| {
+            let low = _mm256_blend_epi32::<0xcc>(pair(i), pair(i + 1));
+            let high = _mm256_blend_epi32::<0xcc>(pair(i + 2), pair(i + 3));
+            _mm256_blend_epi32::<0xf0>(low, high)
+        };
+        cast([half(0), half(4)])
     }
 );
 
-kernel!(
-    #[inline(always)]
-    pub fn transpose_avx512(
-        _t: Avx512,
-        from: &[Row],
-        source: &[u16; LANES],
-        to: &mut [Row],
-        target: &[u16; LANES],
-    ) {
-        let low = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
-        let high = _mm512_add_epi32(low, _mm512_set1_epi32(HALF as i32));
-        let mut rows = [_mm512_setzero_ps(); LANES];
-        for i in 0..LANES {
-            rows[i] = cast(from[usize::from(source[i])]);
-        }
-        // Four perfect shuffles of 256 numbers swap the halves of each index.
-        for _ in 0..4 {
-            let old = rows;
-            for i in 0..HALF {
-                rows[2 * i] = _mm512_permutex2var_ps(old[i], low, old[i + HALF]);
-                rows[2 * i + 1] = _mm512_permutex2var_ps(old[i], high, old[i + HALF]);
-            }
-        }
-        for i in 0..LANES {
-            to[usize::from(target[i])] = cast(rows[i]);
+#[inline]
+#[target_feature(enable = "avx512f")]
+pub fn transpose_avx512(
+    from: &[Row],
+    source: &[u16; LANES],
+    to: &mut [Row],
+    target: &[u16; LANES],
+) {
+    let low = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+    let high = _mm512_add_epi32(low, _mm512_set1_epi32(HALF as i32));
+    let mut rows = [_mm512_setzero_ps(); LANES];
+    for i in 0..LANES {
+        rows[i] = cast(from[usize::from(source[i])]);
+    }
+    // Four perfect shuffles of 256 numbers swap the halves of each index.
+    for _ in 0..4 {
+        let old = rows;
+        for i in 0..HALF {
+            rows[2 * i] = _mm512_permutex2var_ps(old[i], low, old[i + HALF]);
+            rows[2 * i + 1] = _mm512_permutex2var_ps(old[i], high, old[i + HALF]);
         }
     }
-);
+    for i in 0..LANES {
+        to[usize::from(target[i])] = cast(rows[i]);
+    }
+}
 
 kernel!(
     #[inline(always)]

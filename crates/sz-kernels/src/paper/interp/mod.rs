@@ -10,9 +10,9 @@ use super::quantizer::Quantizer;
 use super::residuals::{Residuals, Supply};
 use super::transfer::{Load, Store};
 use super::{Job, Predictor, section};
+use crate::vector::dispatch;
 use amr_core::wire::{Malformed, Reader};
 use cluster::Cluster;
-use fearless_simd::dispatch;
 use passes::{ORIGIN, Pass, Run, Spline, passes};
 
 /// The predictor and its buffers.

@@ -15,9 +15,9 @@ use super::quantizer::{Codes, LANES};
 use super::residuals::{Residuals, Supply};
 use super::transfer::{Lanes, Load, Store};
 use super::{Job, Predictor};
+use crate::vector::dispatch;
 use amr_core::wire::{Malformed, Reader};
 use choices::Choices;
-use fearless_simd::dispatch;
 use grid::Grid;
 
 /// The side of the small blocks in a unit block: equation 1 of the paper. SZ's own 6 gives way to
