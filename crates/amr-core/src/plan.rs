@@ -38,7 +38,8 @@ pub fn plan_chunks(level: &Level, boxes: impl IntoIterator<Item = usize>) -> Vec
     }
     let mut chunks = Vec::new();
     if !pieces.is_empty() {
-        gather(&mut pieces, &mut chunks);
+        pieces.sort_unstable_by_key(file_order);
+        gather(pieces, &mut chunks);
     }
     chunks
 }
@@ -68,26 +69,30 @@ fn file_order(piece: &Piece) -> (usize, [i64; 3]) {
     (piece.box_index, [z, y, x])
 }
 
-/// Halves the pieces across their widest axis until each share fits in a chunk.
-fn gather(pieces: &mut [Piece], chunks: &mut Vec<Vec<Piece>>) {
+/// Halves the pieces across their widest axis until each share fits in a chunk. They are in file
+/// order, and each share stays so.
+fn gather(pieces: Vec<Piece>, chunks: &mut Vec<Vec<Piece>>) {
     let total: usize = pieces.iter().map(|p| p.region.cells()).sum();
     if total <= CHUNK_VALUES {
-        pieces.sort_unstable_by_key(file_order);
-        return chunks.push(pieces.to_vec());
+        return chunks.push(pieces);
     }
     let axis = widest_axis(pieces.iter().map(|p| &p.region));
-    let centre = |p: &Piece| p.region.lo[axis] + p.region.hi[axis];
-    pieces.sort_unstable_by_key(|p| (centre(p), file_order(p)));
+    let key = |(place, p): (usize, &Piece)| (p.region.lo[axis] + p.region.hi[axis], place);
+    let mut keys: Vec<_> = pieces.iter().enumerate().map(key).collect();
+    keys.sort_by_key(|&(centre, _)| centre);
     // A cut between two layers of boxes leaves flat faces, and is worth some imbalance.
     let mut below = 0;
     let cost = |cut: &usize| {
-        below += pieces[cut - 1].region.cells();
+        below += pieces[keys[cut - 1].1].region.cells();
         let imbalance = below.abs_diff(total - below);
-        let flat = centre(&pieces[cut - 1]) != centre(&pieces[*cut]);
+        let flat = keys[cut - 1].0 != keys[*cut].0;
         if flat { imbalance } else { imbalance + total / 2 }
     };
     let cut = (1..pieces.len()).min_by_key(cost).unwrap_or(1);
-    let (low, high) = pieces.split_at_mut(cut);
-    gather(low, chunks);
-    gather(high, chunks);
+    let mut halves = [cut, pieces.len() - cut].map(Vec::with_capacity);
+    for (place, piece) in pieces.into_iter().enumerate() {
+        halves[usize::from(key((place, &piece)) >= keys[cut])].push(piece);
+    }
+    drop(keys);
+    halves.into_iter().for_each(|half| gather(half, chunks));
 }
