@@ -57,7 +57,7 @@ pub fn write(root: &Path, hierarchy: &Hierarchy, value: impl Fn(usize, usize, Po
                     let view = View::dense(piece.region, &values).part(*valid);
                     table.include(n, b, field, extremes(&view));
                     let bytes = bytemuck::cast_slice_mut(&mut values);
-                    storage.write(hierarchy, (n, field), &[piece], bytes).expect("room for values");
+                    writer.write(&storage, (n, field), &[piece], bytes).expect("room for values");
                 });
             }
         }

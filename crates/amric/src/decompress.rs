@@ -2,6 +2,7 @@
 
 use crate::destination::Destination;
 use crate::pipeline::{Job, Restored};
+use crate::write_behind::WriteBehind;
 use crate::{Archive, Engine, ErrorKind, Format, MpiReport, Ranks, RestoreOptions, Result};
 use amr_core::{Level, Range, Real, View, with_real};
 use plotfile::{Extremes, Run, Storage, extremes};
@@ -73,7 +74,7 @@ impl Engine {
     ) -> Result<Option<MpiReport>> {
         let starts = ranks.broadcast(ranks.first(self, || to.create(path))?.unwrap_or_default());
         let (storage, mut extremes) = (to.storage(path, &starts), to.extremes());
-        let mpi = self.write_values(ranks, archive, (to, &mut extremes), &storage)?;
+        let mpi = self.write_values(ranks, archive, (to, &mut extremes), (path, &storage))?;
         let tables = extremes.iter_mut().flat_map(Extremes::levels_mut);
         tables.for_each(|table| ranks.unite(table));
         match self.restore_side(ranks, archive, to, &storage) {
@@ -93,7 +94,7 @@ impl Engine {
         ranks: &Ranks,
         archive: &Archive,
         (to, table): (&Destination, &mut Option<Extremes>),
-        storage: &Storage,
+        (path, storage): (&Path, &Storage),
     ) -> Result<Option<MpiReport>> {
         let (hierarchy, plan) = (&to.hierarchy, &archive.contents.index.plan);
         let jobs = plan.jobs(hierarchy.levels.len(), &to.fields);
@@ -114,15 +115,22 @@ impl Engine {
             return rounds.close().map(Some);
         }
         let own = ranks.share_jobs((hierarchy, plan), &jobs);
-        let write = |job: Job, field, restored: Restored<'_>| {
-            let bytes = restored.values.bytes_mut();
-            Ok(storage.write(hierarchy, (job.level, field), restored.pieces, bytes)?)
-        };
-        ranks.each(self, || self.restore_values(archive, (to, table), &own, write))?;
         let files = |&job: &Job| {
             let places = &storage.levels[job.level].boxes;
             plan.pieces(job).iter().map(|piece| places[piece.box_index].file)
         };
+        let restore = |behind: &WriteBehind| {
+            self.restore_values(archive, (to, table), &own, |job, field, restored| {
+                let bytes = restored.values.bytes_mut();
+                to.write((path, storage), (job.level, field), restored.pieces, bytes)?;
+                behind.note(files(&job), bytes.len());
+                if field + 1 == to.fields.len() {
+                    behind.offer();
+                }
+                Ok(())
+            })
+        };
+        ranks.each(self, || WriteBehind::run(&storage.files, restore))?;
         ranks.sync(&storage.files, own.iter().flat_map(files)).map(|()| None)
     }
 

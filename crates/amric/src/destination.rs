@@ -2,6 +2,7 @@
 
 use crate::archive::Origin;
 use crate::{Archive, Error, ErrorKind, Format, Hierarchy, RestoreOptions, Result, chombo};
+use amr_core::Piece;
 use plotfile::{Extremes, Files, LevelMap, Recipe, SideBytes, Storage, Writer};
 use std::path::Path;
 
@@ -109,6 +110,22 @@ impl Destination {
             Form::NewFile => self.hierarchy.levels.iter().zip(starts).map(map).collect(),
         };
         Storage { files: Files(vec![path.into()]), levels }
+    }
+
+    /// Writes the values that `pieces` have, `of` a level and a field.
+    pub fn write(
+        &self,
+        (path, storage): (&Path, &Storage),
+        of: (usize, usize),
+        pieces: &[Piece],
+        values: &mut [u8],
+    ) -> Result<()> {
+        Ok(match &self.form {
+            Form::Folder(recipe) => {
+                Writer::new(path, &self.hierarchy, recipe).write(storage, of, pieces, values)
+            }
+            Form::SameFile(_) | Form::NewFile => storage.write(&self.hierarchy, of, pieces, values),
+        }?)
     }
 
     /// Writes what comes after the values and side bytes.

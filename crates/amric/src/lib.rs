@@ -49,6 +49,7 @@ mod resume;
 mod staging;
 mod sweep;
 mod verify;
+mod write_behind;
 
 pub use amr_core::{Hierarchy, IndexBox, Level, Point, Precision, Real};
 pub use archive::Archive;

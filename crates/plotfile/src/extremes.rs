@@ -35,24 +35,27 @@ impl Extremes {
 
 /// The extremes as AMReX finds them: NaN is skipped, and infinities count.
 pub fn extremes<T: Real>(view: &View<'_, T>) -> Range {
+    match view.as_dense() {
+        Some(values) => of_slices([values]),
+        None => of_slices(view.rows()),
+    }
+}
+
+fn of_slices<'a, T: Real>(slices: impl IntoIterator<Item = &'a [T]>) -> Range {
     // Independent lanes let the compiler use vector instructions.
     const LANES: usize = 8;
     let mut min = [T::from_f64(f64::INFINITY); LANES];
     let mut max = [T::from_f64(f64::NEG_INFINITY); LANES];
-    let mut take = |group: &[T]| {
+    let mut take = |group: &[T; LANES]| {
         for ((min, max), &value) in min.iter_mut().zip(&mut max).zip(group) {
             *min = if value < *min { value } else { *min };
             *max = if value > *max { value } else { *max };
         }
     };
-    let mut scan = |values: &[T]| {
+    for values in slices {
         let (groups, rest) = values.as_chunks::<LANES>();
-        groups.iter().for_each(|group| take(group));
-        take(rest);
-    };
-    match view.as_dense() {
-        Some(values) => scan(values),
-        None => view.rows().for_each(scan),
+        groups.iter().for_each(&mut take);
+        take(&std::array::from_fn(|lane| *rest.get(lane).unwrap_or(&T::from_f64(f64::NAN))));
     }
     let lanes = (0..LANES).map(|l| Range { min: min[l].to_f64(), max: max[l].to_f64() });
     lanes.fold(Range::EMPTY, Range::union)

@@ -6,6 +6,7 @@
 
 mod error;
 mod extremes;
+mod files;
 mod reader;
 mod recipe;
 mod side;
@@ -16,8 +17,9 @@ mod writer;
 
 pub use error::Error;
 pub use extremes::{Extremes, extremes};
+pub use files::{Extent, Files, Run};
 pub use reader::Plotfile;
 pub use recipe::Recipe;
 pub use side::SideBytes;
-pub use storage::{Extent, Files, LevelMap, Place, Run, Storage};
+pub use storage::{LevelMap, Place, Storage};
 pub use writer::Writer;

@@ -1,9 +1,10 @@
 //! Opens a folder: reads its text, and checks that its files hold what the text promises.
 
 use crate::error::{Error, Result, UNFINISHED};
+use crate::files::Extent;
 use crate::recipe::{Fab, MultiFab, Recipe};
 use crate::side::SideBytes;
-use crate::storage::{Extent, Storage};
+use crate::storage::Storage;
 use crate::text::fab::{self, FabLine, Format};
 use crate::text::lines::Lines;
 use crate::text::multifab::{self, DECIMALS, Index};

@@ -1,7 +1,8 @@
 //! All that it takes, besides values and side bytes, to write a folder again.
 
+use crate::files::{Extent, Files};
 use crate::side::SideBytes;
-use crate::storage::{Extent, Files, LevelMap, Place, Storage};
+use crate::storage::{LevelMap, Place, Storage};
 use crate::text::fab::{self, FabLine};
 use crate::text::multifab::{self, DECIMALS, MAX_DECIMALS, Version};
 use crate::text::patch::Patch;

@@ -1,6 +1,6 @@
 //! The bytes that are neither values nor regenerated text: particles, `job_info`, a trailer.
 
-use crate::storage::{Extent, Run};
+use crate::files::{Extent, Run};
 use amr_core::limits::MAX_RAW_BYTES;
 use amr_core::wire::{Malformed, Put, Reader};
 

@@ -1,87 +1,8 @@
 //! Where values lie in files, and moving them between there and memory.
 
-use crate::error::{Error, Result, UNFINISHED};
+use crate::error::Result;
+use crate::files::{Extent, Files, Run};
 use amr_core::{Hierarchy, IndexBox, Piece};
-use std::fs::{File, OpenOptions};
-use std::io::{self, ErrorKind};
-use std::os::unix::fs::FileExt;
-use std::path::PathBuf;
-
-/// Consecutive bytes of one file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Extent {
-    /// The file's place among the [`Files`].
-    pub file: usize,
-    /// The first byte.
-    pub offset: u64,
-    /// The number of bytes.
-    pub length: u64,
-}
-
-impl Extent {
-    /// The byte after the last.
-    pub fn end(&self) -> u64 {
-        self.offset + self.length
-    }
-}
-
-/// An extent and its place in a buffer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Run {
-    /// The bytes in the file.
-    pub extent: Extent,
-    /// Where they start in the buffer.
-    pub at: usize,
-}
-
-impl Run {
-    /// The bytes in the buffer.
-    pub fn span(&self) -> std::ops::Range<usize> {
-        self.at..self.at + self.extent.length as usize
-    }
-}
-
-/// Files known by number. None stays open, since a plotfile may have more than a process can hold.
-#[derive(Clone, Debug)]
-pub struct Files(pub Vec<PathBuf>);
-
-impl Files {
-    /// Fills the runs of `buffer` from the files.
-    pub fn read(&self, runs: &[Run], buffer: &mut [u8]) -> Result<()> {
-        let read =
-            |file: &File, run: &Run| file.read_exact_at(&mut buffer[run.span()], run.extent.offset);
-        self.visit(runs, OpenOptions::new().read(true), read)
-    }
-
-    /// Writes the runs of `buffer` to the files, which exist.
-    pub fn write(&self, runs: &[Run], buffer: &[u8]) -> Result<()> {
-        let write =
-            |file: &File, run: &Run| file.write_all_at(&buffer[run.span()], run.extent.offset);
-        self.visit(runs, OpenOptions::new().write(true), write)
-    }
-
-    fn visit(
-        &self,
-        runs: &[Run],
-        how: &OpenOptions,
-        mut act: impl FnMut(&File, &Run) -> io::Result<()>,
-    ) -> Result<()> {
-        for group in runs.chunk_by(|a, b| a.extent.file == b.extent.file) {
-            let path = &self.0[group[0].extent.file];
-            let file = how.open(path).map_err(Error::at(path))?;
-            for run in group {
-                act(&file, run).map_err(|cause| match cause.kind() {
-                    ErrorKind::UnexpectedEof => {
-                        let end = run.extent.end();
-                        Error::content(path, format!("ends before byte {end}; {UNFINISHED}"))
-                    }
-                    _ => Error::at(path)(cause),
-                })?;
-            }
-        }
-        Ok(())
-    }
-}
 
 /// Where the values of one box start.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

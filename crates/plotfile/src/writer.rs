@@ -2,19 +2,17 @@
 
 use crate::error::{Error, Result};
 use crate::extremes::Extremes;
+use crate::files::{Extent, Files, Run};
 use crate::recipe::{MultiFab, Recipe};
-use crate::storage::{Extent, Files, Run};
+use crate::storage::Storage;
 use crate::text::{fab::FabLine, header, multifab};
 use crate::tree::{self, Kind};
-use amr_core::Hierarchy;
+use amr_core::{Hierarchy, Piece};
 use rayon::prelude::*;
 use std::path::Path;
 
-/// Boxes whose lines one task writes.
-const LINES_PER_TASK: usize = 1 << 12;
-
-/// A plotfile being written. Values and side bytes go in through [`Recipe::storage`], in any order
-/// and from any thread or process.
+/// A plotfile being written. Values and side bytes go to the files of [`Recipe::storage`], in any
+/// order and from any thread or process.
 pub struct Writer<'a> {
     root: &'a Path,
     hierarchy: &'a Hierarchy,
@@ -32,30 +30,34 @@ impl<'a> Writer<'a> {
         self.recipe.entries.iter().try_for_each(|entry| tree::create(self.root, entry))
     }
 
-    /// Writes the text, `Header` last, and waits until everything is on the disk. `extremes` may be
+    /// Writes the other text, `Header` last, and waits until everything is on the disk. `extremes` may be
     /// left out unless the recipe [needs them](Recipe::needs_extremes).
     pub fn finish(self, extremes: Option<&Extremes>) -> Result<()> {
         let Self { root, hierarchy, recipe } = self;
         let files = recipe.storage(root).files;
-        let levels = || recipe.levels.iter().enumerate();
-        levels().try_for_each(|(n, level)| self.write_fab_lines(&files, n, level))?;
-        let is_done = |&file: &usize| {
-            let is_text = file == recipe.header_file || levels().any(|l| l.1.index_file == file);
-            !is_text && !matches!(recipe.entries[file].kind, Kind::Link(_))
-        };
-        let done = (0..files.0.len()).into_par_iter().filter(is_done);
-        let write_index = |(n, level): (usize, &MultiFab)| {
-            write_text(&files, level.index_file, &self.index_text(n, level, extremes))
-        };
-        // The text is made while the disk takes the values.
-        let (synced, header) = rayon::join(
-            || done.try_for_each(|file| sync(&files.0[file])),
+        // Boxes without fields have their lines too.
+        for (n, level) in
+            hierarchy.levels.iter().enumerate().filter(|_| hierarchy.fields.is_empty())
+        {
+            let pieces: Vec<_> = (0..level.boxes.len()).map(|b| Piece::whole(level, b)).collect();
+            let (runs, text) = self.lines(n, &pieces);
+            files.write(&runs, text.as_bytes())?;
+        }
+        let (indexes, header) = rayon::join(
             || {
-                levels().try_for_each(write_index)?;
-                Ok(recipe.header.apply(header::render(hierarchy)))
+                recipe.levels.par_iter().enumerate().try_for_each(|(n, level)| {
+                    write_text(&files, level.index_file, &self.index_text(n, level, extremes))
+                })
             },
+            || recipe.header.apply(header::render(hierarchy)),
         );
-        write_text(&files, recipe.header_file, &synced.and(header)?)?;
+        indexes?;
+        let is_done = |&file: &usize| {
+            file != recipe.header_file && !matches!(recipe.entries[file].kind, Kind::Link(_))
+        };
+        (0..files.0.len()).into_par_iter().filter(is_done).try_for_each(|f| sync(&files.0[f]))?;
+        write_text(&files, recipe.header_file, &header)?;
+        sync(&files.0[recipe.header_file])?;
         sync(root)
     }
 
@@ -70,26 +72,49 @@ impl<'a> Writer<'a> {
         text
     }
 
-    fn write_fab_lines(&self, files: &Files, n: usize, level: &MultiFab) -> Result<()> {
-        level.fabs.par_chunks(LINES_PER_TASK).enumerate().try_for_each(|(task, fabs)| {
-            let (mut text, mut runs) = (String::new(), Vec::new());
-            for (b, fab) in (task * LINES_PER_TASK..).zip(fabs).filter(|(_, fab)| fab.usual_line) {
+    /// Like [`Storage::write`], and with the first field it writes the lines before the boxes.
+    pub fn write(
+        &self,
+        storage: &Storage,
+        (level, field): (usize, usize),
+        pieces: &[Piece],
+        values: &mut [u8],
+    ) -> Result<()> {
+        if field > 0 {
+            return storage.write(self.hierarchy, (level, field), pieces, values);
+        }
+        storage.reorder(self.hierarchy, level, pieces, values);
+        let (mut runs, text) = self.lines(level, pieces);
+        runs.iter_mut().for_each(|run| run.at += values.len());
+        runs.extend(storage.runs(self.hierarchy, level, field, pieces));
+        runs.sort();
+        storage.files.write_from(&runs, |run| match run.at.checked_sub(values.len()) {
+            Some(at) => &text.as_bytes()[Run { at, ..*run }.span()],
+            None => &values[run.span()],
+        })
+    }
+
+    /// The lines before the boxes of level `n` that start in `pieces`, and where they belong.
+    fn lines(&self, n: usize, pieces: &[Piece]) -> (Vec<Run>, String) {
+        let (level, fabs) = (&self.hierarchy.levels[n], &self.recipe.levels[n].fabs);
+        let (mut runs, mut text) = (Vec::new(), String::new());
+        for &Piece { box_index, region } in pieces {
+            let fab = fabs[box_index];
+            if fab.usual_line && region.lo == level.stored_box(box_index).lo {
                 let length = fab.line_bytes as u64;
                 let extent = Extent { file: fab.file, offset: fab.offset, length };
                 runs.push(Run { extent, at: text.len() });
-                text += &FabLine::of(self.hierarchy, n, b, fab.big_endian).render();
+                text += &FabLine::of(self.hierarchy, n, box_index, fab.big_endian).render();
             }
-            runs.sort_unstable();
-            files.write(&runs, text.as_bytes())
-        })
+        }
+        (runs, text)
     }
 }
 
-/// Writes the start of a file, whose side bytes are there already, and syncs it.
+/// Writes the start of a file, whose side bytes are there already.
 fn write_text(files: &Files, file: usize, text: &[u8]) -> Result<()> {
     let extent = Extent { file, offset: 0, length: text.len() as u64 };
-    files.write(&[Run { extent, at: 0 }], text)?;
-    sync(&files.0[file])
+    files.write(&[Run { extent, at: 0 }], text)
 }
 
 fn sync(path: &Path) -> Result<()> {

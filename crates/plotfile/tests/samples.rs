@@ -34,7 +34,7 @@ fn copies_exactly(source: &Path, recipe: impl Fn(&Plotfile) -> Recipe) -> bool {
                     extremes(&View::dense(piece.region, &decode::<T>(&bytes)).part(*valid))
                 });
                 table.include(n, b, field, range);
-                to.write(hierarchy, (n, field), &[piece], &mut bytes).unwrap();
+                writer.write(&to, (n, field), &[piece], &mut bytes).unwrap();
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use super::fab::Format;
 use super::lines::Lines;
-use super::words::{BoxText, numbers, per_axis, put_integer, put_tuple, scientific};
+use super::words::{BoxText, numbers, per_axis, put_integer, put_scientific, put_tuple};
 use crate::error::Result;
 use amr_core::limits::MAX_BOXES;
 use amr_core::{Hierarchy, Level, Range};
@@ -192,19 +192,27 @@ pub fn render_tables(
 ) -> String {
     // A box of nothing but NaN keeps the values that AMReX starts its search from.
     const UNSEEN: Range = Range { min: f64::MAX, max: f64::MIN };
-    let row = |ranges: &[Range], side: fn(Range) -> f64| {
-        let seen = ranges.iter().map(|&range| if range.is_empty() { UNSEEN } else { range });
-        seen.map(|range| scientific(side(range), decimals) + ",").collect::<String>() + "\n"
+    let add_row = |mut text: String, ranges: &[Range], side: fn(Range) -> f64| {
+        for &range in ranges {
+            put_scientific(
+                &mut text,
+                side(if range.is_empty() { UNSEEN } else { range }),
+                decimals,
+            );
+            text.push(',');
+        }
+        text + "\n"
     };
     let sides: [fn(Range) -> f64; 2] = [|range| range.min, |range| range.max];
     if version == Version::LevelExtremes {
         let over_boxes =
             |f| extremes[f..].iter().step_by(fields).copied().fold(Range::EMPTY, Range::union);
         let ranges: Vec<_> = (0..fields).map(over_boxes).collect();
-        return "\n".to_owned() + &sides.map(|side| row(&ranges, side)).concat();
+        return sides.into_iter().fold("\n".into(), |text, side| add_row(text, &ranges, side));
     }
     let table = |side| {
-        let rows = (0..boxes).into_par_iter().map(|b| row(&extremes[b * fields..][..fields], side));
+        let rows = (0..boxes).into_par_iter().map(|b| &extremes[b * fields..][..fields]);
+        let rows = rows.fold(String::new, |text, ranges| add_row(text, ranges, side));
         format!("\n{boxes},{fields}\n") + &rows.collect::<String>()
     };
     sides.map(table).concat()

@@ -63,8 +63,49 @@ pub fn put_tuple(text: &mut String, point: Point, dims: usize) {
     text.push(')');
 }
 
+/// Appends C's `%.{decimals}e`. There are two for each box and field, and for most of them integer
+/// arithmetic is many times faster than `format!`.
+pub fn put_scientific(text: &mut String, value: f64, decimals: usize) {
+    let Some((digits, exponent)) = rounded_digits(value.abs(), decimals) else {
+        return text.push_str(&scientific(value, decimals));
+    };
+    let mut buffer = itoa::Buffer::new();
+    let (whole, fraction) = buffer.format(digits).split_at(1);
+    text.extend([if value < 0.0 { "-" } else { "" }, whole, ".", fraction]);
+    text.extend([
+        if exponent < 0 { "e-" } else { "e+" },
+        if exponent.abs() < 10 { "0" } else { "" },
+    ]);
+    put_integer(text, exponent.abs());
+}
+
+/// The first `decimals + 1` digits of `size`, rounded to even, and its decimal exponent. It gives
+/// nothing if they cannot be found exactly in 128 bits.
+fn rounded_digits(size: f64, decimals: usize) -> Option<(u64, i32)> {
+    const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
+    if !size.is_normal() || decimals == 0 {
+        return None;
+    }
+    // The size is `whole` times 2 to the power `twos`. A wrong exponent is caught at the end.
+    let whole = size.to_bits() & ((1 << FRACTION_BITS) - 1) | 1 << FRACTION_BITS;
+    let twos = (size.to_bits() >> FRACTION_BITS) as i32 - (f64::MAX_EXP - 1) - FRACTION_BITS as i32;
+    let exponent = size.log10().floor() as i32;
+    let tens = decimals as i32 - exponent;
+    let scaled = u128::from(whole).checked_mul(5u128.checked_pow(tens.try_into().ok()?)?)?;
+    let power = 1u128.checked_shl((twos + tens).unsigned_abs())?;
+    let (under, up) = if twos + tens >= 0 {
+        (scaled.checked_mul(power)?, false)
+    } else {
+        let under = scaled >> power.trailing_zeros();
+        (under, (scaled & (power - 1)) + under % 2 > power / 2)
+    };
+    let least = 10u128.checked_pow(decimals as u32)?;
+    let digits = u64::try_from(under + u128::from(up)).ok()?;
+    (under >= least && u128::from(digits / 10) < least).then_some((digits, exponent))
+}
+
 /// C's `%.{decimals}e`.
-pub fn scientific(value: f64, decimals: usize) -> String {
+fn scientific(value: f64, decimals: usize) -> String {
     let text = format!("{value:.decimals$e}");
     let Some((digits, exponent)) = text.split_once('e') else { return text.to_lowercase() };
     let (sign, size) = exponent.strip_prefix('-').map_or(('+', exponent), |size| ('-', size));
@@ -87,6 +128,27 @@ pub fn general(value: f64) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_short_way_prints_the_same_digits() {
+        let mut bits = 1u64;
+        let random = (0..20_000).map(|n| {
+            bits = bits.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+            // Few significant bits make ties.
+            (bits as i64 >> (n % 60)) as f64 * 2f64.powi(n % 157 - 120)
+        });
+        let powers = (-30..30).map(|n| 10f64.powi(n)).flat_map(|x| [x.next_down(), x, x.next_up()]);
+        let mut short = 0;
+        for value in random.chain(powers).chain([0.0, -0.0, 5e-324, f64::MAX, f64::NAN]) {
+            short += usize::from(rounded_digits(value.abs(), 17).is_some());
+            for decimals in [0, 1, 16, 17, 18, 19, 40] {
+                let mut text = String::new();
+                put_scientific(&mut text, value, decimals);
+                assert_eq!(text, scientific(value, decimals));
+            }
+        }
+        assert!(short > 10_000, "{short}");
+    }
 
     #[test]
     fn numbers_are_printed_as_c_prints_them() {
