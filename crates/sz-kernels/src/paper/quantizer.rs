@@ -4,7 +4,7 @@
 
 use crate::codec::Tolerance;
 use amr_core::Precision;
-use fearless_simd::{f64x4, prelude::*, u64x4};
+use fearless_simd::{f64x4, mask64x4, prelude::*, u64x4};
 use std::array::from_fn;
 
 /// Cells that are quantized side by side.
@@ -101,6 +101,23 @@ impl Quantizer {
         let codes = (codes + ROUNDER).to_bits();
         let codes = from_fn(|lane| codes[lane] as u16);
         Quantized { codes, any_exact, restored, steps, error: error * self.per_step }
+    }
+
+    /// What [`Self::quantize`] would restore and its error in steps, if every code were
+    /// [`PREDICTED`]; and the lanes in which that is certain.
+    #[inline(always)]
+    pub fn accept<S: Simd>(
+        &self,
+        values: f64x4<S>,
+        predictions: f64x4<S>,
+    ) -> (f64x4<S>, f64x4<S>, mask64x4<S>) {
+        let restored = self.storable(predictions + 0.0);
+        let (steps, error) = ((values - predictions) * self.per_step, restored - values);
+        (
+            restored,
+            error * self.per_step,
+            steps.abs().simd_lt(0.5) & error.abs().simd_le(self.bound),
+        )
     }
 
     /// The inverse of [`Self::quantize`]. `exact` is asked for the values only if a code is [`EXACT`].

@@ -42,26 +42,61 @@ impl LorenzoRegression {
     ) {
         // A local copy cannot alias the buffers, so it stays in registers.
         let quantizer = &{ *quantizer };
+        // Whether Lorenzo has needed no codes in the last small block, and so may not in the next.
+        let mut expect_quiet = false;
         for small in smalls {
             self.keep_values(small);
-            let lorenzo = self.quantize_by_lorenzo(simd, quantizer, small);
+            let mut quiet = None;
+            if expect_quiet {
+                quiet = self.try_quiet(
+                    simd,
+                    quantizer,
+                    small,
+                    #[inline(always)]
+                    |_, lorenzo| lorenzo,
+                );
+            }
+            let lorenzo = match quiet {
+                Some(cost) => cost,
+                None => {
+                    let tally = self.quantize_by_lorenzo(simd, quantizer, small);
+                    expect_quiet = tally.logs().simd_eq(0.0).all_true();
+                    cost(&tally, small.cells())
+                }
+            };
             let mut planar = mask64x4::splat(simd, false);
             let mut fitted = self.choices.latest;
             if lorenzo.simd_gt(BITS_PER_PLANE).any_true() {
                 fitted = fit(simd, quantizer, small.shape, &self.values);
                 let plane = Plane::new(simd, quantizer, small.shape, &fitted);
-                let regression = self.cost_of_coefficients(simd, &fitted)
-                    + self.cost_of_cells(simd, quantizer, small, &plane);
+                let tally = self.tally_of_plane(simd, quantizer, small, &plane);
+                let regression =
+                    self.cost_of_coefficients(simd, &fitted) + cost(&tally, small.cells());
                 planar = regression.simd_lt(lorenzo);
                 if planar.any_true() {
-                    self.quantize_by_choice(quantizer, small, &plane, planar);
+                    quiet = None;
+                    if expect_quiet && (planar & tally.logs().simd_gt(0.0)).all_false() {
+                        quiet = self.try_quiet(
+                            simd,
+                            quantizer,
+                            small,
+                            #[inline(always)]
+                            |position, lorenzo| planar.select(plane.at(position), lorenzo),
+                        );
+                    }
+                    if quiet.is_none() {
+                        self.quantize_by_choice(quantizer, small, &plane, planar);
+                    }
                 }
             }
             let planar = planar.to_bitmask();
             for lane in 0..lanes {
                 self.choices.push(lane, (planar >> lane & 1 != 0).then_some(&fitted));
             }
-            self.emit(lanes, to);
+            match quiet {
+                Some(_) => to.codes.resize(to.codes.len() + lanes * small.cells(), PREDICTED),
+                None => self.emit(lanes, to),
+            }
         }
     }
 
@@ -78,14 +113,41 @@ impl LorenzoRegression {
         self.codes.resize(small.cells(), [PREDICTED; LANES]);
     }
 
-    /// Quantizes every lane by Lorenzo, and gives the cost.
+    /// Restores the cells as `predict` has them, in a fraction of the time that quantizing takes.
+    /// If none needs a code, that stands and this gives the cost.
+    #[inline(always)]
+    fn try_quiet<S: Simd>(
+        &mut self,
+        simd: S,
+        quantizer: &Quantizer,
+        small: &Small,
+        predict: impl Fn([usize; 3], f64x4<S>) -> f64x4<S>,
+    ) -> Option<f64x4<S>> {
+        let values = &self.values[..];
+        let (mut quiet, mut squares) = (mask64x4::splat(simd, true), f64x4::splat(simd, 0.0));
+        self.grid.sweep(
+            simd,
+            small,
+            #[inline(always)]
+            |number, position, lorenzo| {
+                let value = f64x4::load_array(simd, values[number]);
+                let (restored, error, fits) = quantizer.accept(value, predict(position, lorenzo));
+                quiet &= fits;
+                squares += error * error;
+                restored
+            },
+        );
+        quiet.all_true().then_some(squares * BITS_PER_SQUARE)
+    }
+
+    /// Quantizes every lane by Lorenzo.
     #[inline(always)]
     fn quantize_by_lorenzo<S: Simd>(
         &mut self,
         simd: S,
         quantizer: &Quantizer,
         small: &Small,
-    ) -> f64x4<S> {
+    ) -> Tally<S> {
         let (values, codes) = (&self.values[..], &mut self.codes[..]);
         let mut tally = Tally::new(simd);
         self.grid.sweep(
@@ -99,7 +161,7 @@ impl LorenzoRegression {
                 cells.restored
             },
         );
-        cost(&tally, values.len())
+        tally
     }
 
     /// Quantizes the `planar` lanes by their planes, and the others by Lorenzo.
@@ -139,15 +201,15 @@ impl LorenzoRegression {
         storable.select(bits, f64x4::splat(simd, f64::INFINITY))
     }
 
-    /// What the cells would cost if `plane` predicted them.
+    /// What the cells would come to if `plane` predicted them.
     #[inline(always)]
-    fn cost_of_cells<S: Simd>(
+    fn tally_of_plane<S: Simd>(
         &self,
         simd: S,
         quantizer: &Quantizer,
         small: &Small,
         plane: &Plane<S>,
-    ) -> f64x4<S> {
+    ) -> Tally<S> {
         let [nx, ny, _] = small.shape;
         let mut tally = Tally::new(simd);
         for (z, layer) in self.values.chunks_exact(nx * ny).enumerate() {
@@ -158,7 +220,7 @@ impl LorenzoRegression {
                 }
             }
         }
-        cost(&tally, self.values.len())
+        tally
     }
 
     /// Hands over the small block's codes lane by lane.
