@@ -155,11 +155,7 @@ pub fn gather<S: Simd, const N: usize>(
     at: [i32; LANES],
 ) -> [i32; LANES] {
     const { assert!(N.is_power_of_two() && N <= i32::MAX as usize) };
-    #[cfg(target_arch = "x86_64")]
-    if let (_, Some(token)) = simd.x86() {
-        return x86::gather_avx2(token, table, at);
-    }
-    let _ = simd;
+    prefer_x86!(simd, gather_avx512, gather_avx2, table, at);
     plain::gather(table, at)
 }
 
