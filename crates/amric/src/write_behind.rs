@@ -57,3 +57,23 @@ impl WriteBehind {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failed_sync_fails_the_work() {
+        let folder = tempfile::tempdir().unwrap();
+        let files = Files(vec![folder.path().join("gone")]);
+        let outcome = WriteBehind::run(&files, |behind| {
+            behind.note([0].into_iter(), STEP_BYTES);
+            while lock(&behind.unsynced).bytes > 0 {
+                behind.offer();
+                std::thread::yield_now();
+            }
+            Ok(())
+        });
+        assert!(outcome.unwrap_err().to_string().contains("gone"));
+    }
+}

@@ -7,6 +7,7 @@ use super::side::{Lengths, Odds, Side, SideReader, SideWriter};
 use super::simd::{self, Groups, Ints, LANES, NO_SLOT, Row, on_simd, plain};
 use super::tables::{CONTEXTS, TOTAL, frequencies};
 use crate::codec::Tolerance;
+use crate::exact_runs::ExactRuns;
 use crate::vector::Isa;
 use amr_core::wire::Reader;
 use amr_core::{IndexBox, Precision, Range};
@@ -206,6 +207,18 @@ fn boxes_are_joined_unless_they_overlap_or_lie_too_far_apart() {
     };
     assert_eq!([[8, 0, 0], [0, -8, 0], [0, 0, 8]].map(links), [1; 3]);
     assert_eq!([[8, 8, 0], [7, 0, 0], [0, 0, 0], [1 << 30, 1 << 30, -1 << 30]].map(links), [0; 4]);
+}
+
+#[test]
+fn cells_removed_for_one_chunk_are_there_for_the_next() {
+    let (boxes, mut grid) = ([IndexBox::with_shape([0; 3], [32, 16, 16])], Grid::default());
+    let mut exact = ExactRuns::default();
+    exact.push(5, f64::NAN);
+    assert!(grid.plan(&boxes));
+    grid.remove(&exact);
+    assert_eq!((grid.whole[0], grid.present[5]), (false, u16::MAX - 1));
+    assert!(grid.plan(&boxes));
+    assert_eq!((grid.whole[0], grid.present[5]), (true, u16::MAX));
 }
 
 #[test]
