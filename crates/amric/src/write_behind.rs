@@ -1,7 +1,7 @@
 //! Syncs restored files while later values are decoded, so that the last sync is short.
 
+use crate::Result;
 use crate::pipeline::lock;
-use crate::{Error, Result};
 use plotfile::Files;
 use std::collections::BTreeSet;
 use std::sync::Mutex;
@@ -27,10 +27,7 @@ impl WriteBehind {
     /// Does `work` beside a thread that syncs. What the work wrote last is left unsynced.
     pub fn run(files: &Files, work: impl FnOnce(&Self) -> Result<()>) -> Result<()> {
         let (syncer, due) = sync_channel::<BTreeSet<usize>>(0);
-        let sync = |file: usize| {
-            let path = &files.0[file];
-            std::fs::File::open(path).and_then(|file| file.sync_data()).map_err(Error::io(path))
-        };
+        let sync = |file| Ok(files.sync(file)?);
         std::thread::scope(|scope| {
             let syncing = std::thread::Builder::new()
                 .spawn_scoped(scope, || due.into_iter().flatten().try_for_each(sync));

@@ -5,7 +5,7 @@ use crate::text::fab::LONGEST_LINE;
 use std::fs::{File, OpenOptions};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::FileExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// Neighbouring runs pass through a buffer of at most this size, which stays in the cache.
 const JOINED_BYTES: u64 = 128 << 10;
@@ -90,6 +90,11 @@ impl Files {
         self.visit(runs, 0, OpenOptions::new().write(true), write)
     }
 
+    /// Waits until a file is on the disk.
+    pub fn sync(&self, file: usize) -> Result<()> {
+        sync(&self.0[file])
+    }
+
     /// Calls `act` with runs that lie at most `gap` apart, and the extent that spans them.
     fn visit(
         &self,
@@ -121,6 +126,11 @@ impl Files {
         }
         Ok(())
     }
+}
+
+/// Waits until a file or a folder is on the disk.
+pub(crate) fn sync(path: &Path) -> Result<()> {
+    File::open(path).and_then(|file| file.sync_all()).map_err(Error::at(path))
 }
 
 #[cfg(test)]

@@ -1,8 +1,8 @@
 //! Writes a folder from a recipe.
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::extremes::Extremes;
-use crate::files::{Extent, Files, Run};
+use crate::files::{Extent, Files, Run, sync};
 use crate::recipe::{MultiFab, Recipe};
 use crate::storage::Storage;
 use crate::text::{fab::FabLine, header, multifab};
@@ -30,18 +30,19 @@ impl<'a> Writer<'a> {
         self.recipe.entries.iter().try_for_each(|entry| tree::create(self.root, entry))
     }
 
-    /// Writes the other text, `Header` last, and waits until everything is on the disk. `extremes` may be
-    /// left out unless the recipe [needs them](Recipe::needs_extremes).
+    /// Writes the other text, `Header` last, and waits until everything is on the disk. `extremes`
+    /// may be left out unless the recipe [needs them](Recipe::needs_extremes).
     pub fn finish(self, extremes: Option<&Extremes>) -> Result<()> {
         let Self { root, hierarchy, recipe } = self;
         let files = recipe.storage(root).files;
         // Boxes without fields have their lines too.
-        for (n, level) in
-            hierarchy.levels.iter().enumerate().filter(|_| hierarchy.fields.is_empty())
-        {
-            let pieces: Vec<_> = (0..level.boxes.len()).map(|b| Piece::whole(level, b)).collect();
-            let (runs, text) = self.lines(n, &pieces);
-            files.write(&runs, text.as_bytes())?;
+        if hierarchy.fields.is_empty() {
+            for (n, level) in hierarchy.levels.iter().enumerate() {
+                let pieces: Vec<_> =
+                    (0..level.boxes.len()).map(|b| Piece::whole(level, b)).collect();
+                let (runs, text) = self.lines(n, &pieces);
+                files.write(&runs, text.as_bytes())?;
+            }
         }
         let (indexes, header) = rayon::join(
             || {
@@ -55,9 +56,9 @@ impl<'a> Writer<'a> {
         let is_done = |&file: &usize| {
             file != recipe.header_file && !matches!(recipe.entries[file].kind, Kind::Link(_))
         };
-        (0..files.0.len()).into_par_iter().filter(is_done).try_for_each(|f| sync(&files.0[f]))?;
+        (0..files.0.len()).into_par_iter().filter(is_done).try_for_each(|f| files.sync(f))?;
         write_text(&files, recipe.header_file, &header)?;
-        sync(&files.0[recipe.header_file])?;
+        files.sync(recipe.header_file)?;
         sync(root)
     }
 
@@ -115,8 +116,4 @@ impl<'a> Writer<'a> {
 fn write_text(files: &Files, file: usize, text: &[u8]) -> Result<()> {
     let extent = Extent { file, offset: 0, length: text.len() as u64 };
     files.write(&[Run { extent, at: 0 }], text)
-}
-
-fn sync(path: &Path) -> Result<()> {
-    std::fs::File::open(path).and_then(|file| file.sync_all()).map_err(Error::at(path))
 }

@@ -55,9 +55,7 @@ impl Ranks {
     /// end, but cannot reach what other nodes have cached.
     pub(crate) fn sync(&self, files: &Files, written: impl Iterator<Item = usize>) -> Result<()> {
         let written = if self.rank() == 0 { BTreeSet::new() } else { written.collect() };
-        self.agree(written.into_iter().map(|file| &files.0[file]).try_for_each(|path| {
-            std::fs::File::open(path).and_then(|file| file.sync_all()).map_err(Error::io(path))
-        }))
+        self.agree(written.into_iter().try_for_each(|file| Ok(files.sync(file)?)))
     }
 
     /// Fails unless all ranks have the same hierarchy and options. Otherwise they would write parts
