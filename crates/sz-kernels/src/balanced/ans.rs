@@ -5,8 +5,9 @@
 
 use super::lattice::MAX_SPAN;
 use super::side::{Lengths, Side, SideReader, SideWriter};
-use super::simd::Simd;
-use super::simd::{Floats, Ints, LANES, LaneSet, Mask, Row, compress, expand, gather, on_simd};
+use super::simd::{
+    Floats, Ints, LANES, LaneSet, Mask, Row, Simd, compress, expand, gather, on_simd,
+};
 use super::tables::{
     ESCAPE, FIELD, FIELD_BITS, PROBABILITY_BITS, REACH, TABLES, TOKEN_BITS, TOTAL, Tables,
 };

@@ -4,8 +4,7 @@
 //! so far, so they cost no bytes and follow the data from place to place.
 
 use super::ans::{Choice, MAX_SHIFT};
-use super::simd::Simd;
-use super::simd::{Floats, Ints, Mask, Row, total};
+use super::simd::{Floats, Ints, Mask, Row, Simd, total};
 use super::spline::Terms;
 use super::tables::CONTEXTS;
 use super::traces::Near;

@@ -5,8 +5,7 @@
 
 use super::passes::Pass;
 use super::recipe::{DIVISORS, MAX_SETTING, Recipe, SPLINE_WEIGHTS, TAPS};
-use super::simd::Simd;
-use super::simd::{Floats, Row, on_simd, total};
+use super::simd::{Floats, Row, Simd, on_simd, total};
 use super::spline::Lines;
 use super::sweep::Field;
 use crate::vector::room;

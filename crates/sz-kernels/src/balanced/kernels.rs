@@ -4,8 +4,7 @@
 use super::ans::{Channel, Rows};
 use super::context::{Model, Weights, choose};
 use super::recipe::{Rule, TAPS};
-use super::simd::Simd;
-use super::simd::{Floats, LaneSet, Mask, Row, round, total};
+use super::simd::{Floats, LaneSet, Mask, Row, Simd, round, total};
 use super::spline::Lines;
 use super::traces::{Around, Trace};
 use crate::vector::prefetch_far;

@@ -2,8 +2,7 @@
 
 use super::lattice::Lattice;
 use super::side::{Lengths, Side};
-use super::simd::Simd;
-use super::simd::{Floats, round};
+use super::simd::{Floats, Simd, round};
 use super::spline::Terms;
 
 /// The weights of the spline: those of bend and slope.

@@ -2,8 +2,7 @@
 //! missing.
 
 use super::passes::{HALO_ROWS, Pass};
-use super::simd::Simd;
-use super::simd::{Floats, LaneSet, Mask, Row, fetch, or_else};
+use super::simd::{Floats, LaneSet, Mask, Row, Simd, fetch, or_else};
 use super::sweep::Field;
 use crate::vector::room;
 

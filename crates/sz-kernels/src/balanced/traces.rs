@@ -3,8 +3,7 @@
 use super::grid::Grid;
 use super::kernels::Draft;
 use super::passes::{Pass, TRACE_ROWS};
-use super::simd::Simd;
-use super::simd::{Floats, Groups, LANES, NO_SLOT, Row, fetch};
+use super::simd::{Floats, Groups, LANES, NO_SLOT, Row, Simd, fetch};
 use crate::vector::room;
 use std::cell::Cell;
 

@@ -1,7 +1,7 @@
 //! The arithmetic on sixteen lanes, as one table: each operation in portable vectors and in AVX-512.
 //!
 //! The portable vectors use AVX-512 only from Ice Lake on. Many clusters have the two generations
-//! before it, where sixteen lanes in two halves are much slower.
+//! before it, where sixteen lanes in two halves are slower.
 
 use super::{LANES, LaneSet};
 use crate::vector::{greater, lesser};
