@@ -1,13 +1,13 @@
 //! Times each codec, and the kernels that the codecs share, on one generated chunk per field.
 
-use amr_core::wire::Reader;
-use amr_core::{IndexBox, View};
 use amric_benches::{SAMPLE_FIELDS, hierarchy, noise, sample_value, tiles};
+use amric_core::wire::Reader;
+use amric_core::{IndexBox, View};
+use amric_kernels::huffman::{self, Symbol};
+use amric_kernels::parts::{self, Isa};
+use amric_kernels::{Bound, Decoder, Encoder, Header, Layout, Preset, Settings};
 use criterion::{Criterion, Throughput};
 use std::time::Duration;
-use sz_kernels::huffman::{self, Symbol};
-use sz_kernels::parts::{self, Isa};
-use sz_kernels::{Bound, Decoder, Encoder, Header, Layout, Preset, Settings};
 
 const SIDE: usize = 64;
 const RELATIVE: f64 = 1e-3;

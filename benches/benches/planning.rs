@@ -1,7 +1,7 @@
 //! The work on boxes alone, for a million of them.
 
-use amr_core::{BoxIndex, Coverage, IndexBox, Piece, plan_chunks};
 use amric_benches::{hierarchy, noise, tiles};
+use amric_core::{BoxIndex, Coverage, IndexBox, Piece, plan_chunks};
 use criterion::Criterion;
 
 fn main() {

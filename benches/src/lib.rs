@@ -1,7 +1,7 @@
 //! Generated plotfiles, for benchmarks and tests that have no simulation at hand.
 
-use amr_core::{Hierarchy, IndexBox, Level, Piece, Point, Precision, Real, View, with_real};
-use plotfile::{Extremes, Recipe, Writer, extremes};
+use amric_core::{Hierarchy, IndexBox, Level, Piece, Point, Precision, Real, View, with_real};
+use amric_plotfile::{Extremes, Recipe, Writer, extremes};
 use std::array::from_fn;
 use std::f64::consts::TAU;
 use std::path::Path;

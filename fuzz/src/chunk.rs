@@ -1,7 +1,7 @@
 //! Chunks whose checksum is made to match, so that inputs reach the codecs.
 
-use amr_core::{IndexBox, Real, View, with_real};
-use sz_kernels::{Bound, Covered, Decoder, Encoder, Header, Layout, Preset, Settings};
+use amric_core::{IndexBox, Real, View, with_real};
+use amric_kernels::{Bound, Covered, Decoder, Encoder, Header, Layout, Preset, Settings};
 
 /// Larger chunks only make each run slow.
 const MOST_VALUES: usize = 1 << 15;

@@ -21,7 +21,7 @@ pub fn try_input(target: &str, bytes: &[u8]) -> bool {
 }
 
 fn seeds(target: &str) -> Vec<Vec<u8>> {
-    use sz_kernels::Bound::{Abs, Lossless, PwRel};
+    use amric_kernels::Bound::{Abs, Lossless, PwRel};
     let files = |file: &str| {
         let read = |name| std::fs::read(data(&format!("formats/{name}/{file}"))).expect("a sample");
         ["header-v1", "header-v2", "header-v3", "header-v4", "extra-nu-nd", "nodal"]

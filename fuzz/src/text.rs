@@ -1,7 +1,7 @@
 //! A real plotfile with one of its text files replaced.
 
-use amr_core::wire::Reader;
-use plotfile::{Plotfile, Recipe};
+use amric_core::wire::Reader;
+use amric_plotfile::{Plotfile, Recipe};
 use std::sync::LazyLock;
 
 static FOLDER: LazyLock<tempfile::TempDir> =

@@ -2,9 +2,9 @@
 
 use crate::round_trip::column;
 use crate::support::Scratch;
-use amr_core::{Hierarchy, IndexBox, Point};
 use amric::{Archive, Bound, CompressOptions, Covered, Engine, Plotfile, Preset, RestoreOptions};
 use amric_benches::{noise, tiles};
+use amric_core::{Hierarchy, IndexBox, Point};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 

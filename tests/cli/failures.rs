@@ -1,7 +1,7 @@
 //! Bad input and a failing machine give one clear line, and leave everything as it was.
 
 use crate::support::{Scratch, expect_failure};
-use amr_core::IndexBox;
+use amric_core::IndexBox;
 use std::fs;
 use std::process::{Child, Stdio};
 

@@ -1,7 +1,7 @@
 //! Memory follows the threads and the chunk size, not the plotfile.
 
 use crate::support::Scratch;
-use amr_core::IndexBox;
+use amric_core::IndexBox;
 
 #[test]
 fn one_box_of_four_times_the_memory_round_trips() {

@@ -1,7 +1,7 @@
 //! Many ranks give what one process gives, and fail together.
 
 use crate::support::Scratch;
-use amr_core::IndexBox;
+use amric_core::IndexBox;
 use serde_json::Value;
 use std::process::Output;
 

@@ -2,9 +2,9 @@
 
 use crate::round_trip::column;
 use crate::support::Scratch;
-use amr_core::IndexBox;
 use amric::Plotfile;
 use amric_benches::noise;
+use amric_core::IndexBox;
 use serde_json::json;
 
 /// One level of 24³ cells, with a mask, a volume fraction, a heavy tail and a wave.

@@ -2,8 +2,8 @@
 
 use crate::round_trip::{check_bound, column};
 use crate::support::Scratch;
-use amr_core::{IndexBox, Precision};
 use amric::Plotfile;
+use amric_core::{IndexBox, Precision};
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 

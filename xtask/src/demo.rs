@@ -8,7 +8,9 @@ const PLOTFILE: &str = "tests/data/nyx32";
 
 pub fn run() -> Result<()> {
     setup::packages(setup::TO_BUILD)?;
-    shell::run(&mut cargo("build --locked --release --package amric-cli --package h5z-amric"))?;
+    shell::run(&mut cargo(
+        "build --locked --release --package amric-cli --package amric-h5filter",
+    ))?;
     let (amric, folder) = (target().join("release/amric"), fresh_folder("demo")?);
     let folder = folder.strip_prefix(shell::root()).unwrap_or(&folder);
     let (archive, restored) = (folder.join("nyx32.h5"), folder.join("nyx32"));

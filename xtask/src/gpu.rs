@@ -28,7 +28,7 @@ pub fn test() -> Result<()> {
 
 /// `cargo xtask gpu-check`: builds the program, which is then run where there is a GPU.
 pub fn check() -> Result<()> {
-    shell::run(&mut cargo("build --locked --release --package gpu-check"))?;
+    shell::run(&mut cargo("build --locked --release --package amric-gpu-check"))?;
     let program = target().join("release/gpucheck");
     eprintln!("\nRun {} on a machine with a GPU; it needs no other file.", program.display());
     Ok(())

@@ -1,8 +1,8 @@
 //! One field on some boxes of a level, in memory, and the parts of it that no finer level covers.
 
 use crate::Result;
-use amr_core::{Coverage, IndexBox, Piece, Range, Real, View, with_real};
-use plotfile::Plotfile;
+use amric_core::{Coverage, IndexBox, Piece, Range, Real, View, with_real};
+use amric_plotfile::Plotfile;
 
 pub struct Chunk {
     boxes: Vec<IndexBox>,

@@ -7,9 +7,9 @@ mod plot;
 mod sweep;
 mod table;
 
-use amr_core::Hierarchy;
+use amric_core::Hierarchy;
+use amric_plotfile::Plotfile;
 use methods::Method;
-use plotfile::Plotfile;
 use std::env;
 use std::error::Error;
 use std::path::{Path, PathBuf};

@@ -2,10 +2,10 @@
 //! coders, so they differ only in what their names say.
 
 use crate::chunk::{Chunk, finite_range};
-use amr_core::{IndexBox, View};
+use amric_core::{IndexBox, View};
+use amric_kernels::codec::Tolerance;
+use amric_kernels::paper::study::{Variant, round_trip, unit_blocks};
 use std::collections::BTreeMap;
-use sz_kernels::codec::Tolerance;
-use sz_kernels::paper::study::{Variant, round_trip, unit_blocks};
 
 /// Values in one of the HDF5 chunks that AMReX compresses apart.
 const STOCK_CHUNK: usize = 1024;

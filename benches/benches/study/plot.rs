@@ -2,7 +2,7 @@
 
 use crate::sweep::Curve;
 use crate::{Panel, Result};
-use amr_core::Range;
+use amric_core::Range;
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use std::path::Path;

@@ -3,10 +3,10 @@
 use crate::Result;
 use crate::chunk::{self, Chunk};
 use crate::methods::{Method, Outcome, Task};
-use amr_core::{Coverage, Piece, Range, plan_chunks, unit_side};
-use plotfile::Plotfile;
+use amric_core::{Coverage, Piece, Range, plan_chunks, unit_side};
+use amric_kernels::paper::study::usable_unit;
+use amric_plotfile::Plotfile;
 use std::collections::BTreeMap;
-use sz_kernels::paper::study::usable_unit;
 
 /// Relative bounds, over the interval of the paper's figures.
 pub const BOUNDS: [f64; 6] = [2e-2, 1e-2, 5e-3, 2e-3, 1e-3, 3e-4];

@@ -1,7 +1,7 @@
 //! The box algebra, the index, coverage and the plan, each against counting cell by cell.
 
-use amr_core::wire::{Put, Reader};
-use amr_core::*;
+use amric_core::wire::{Put, Reader};
+use amric_core::*;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use std::collections::BTreeSet;

@@ -4,10 +4,10 @@ use crate::archive::blob;
 use crate::pipeline::{Encoding, Plan};
 use crate::{BoxValues, CompressOptions, Engine, Error, ErrorKind, Result, Snapshot};
 use crate::{Hierarchy, IndexBox, Level, Precision, Real};
-use amr_core::limits::{MAX_BOX_CELLS, MAX_INDEX};
-use amr_core::wire::{Malformed, Put, Reader};
-use amr_core::{View, copy_region};
-use sz_kernels::{Decoder, Header};
+use amric_core::limits::{MAX_BOX_CELLS, MAX_INDEX};
+use amric_core::wire::{Malformed, Put, Reader};
+use amric_core::{View, copy_region};
+use amric_kernels::{Decoder, Header};
 
 const SIGNATURE: &[u8] = b"AMRA";
 const VERSION: u8 = 1;
@@ -62,9 +62,9 @@ fn damaged(why: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Damaged, format!("the compressed array is damaged: {why}"))
 }
 
-fn unreadable(why: sz_kernels::Error) -> Error {
+fn unreadable(why: amric_kernels::Error) -> Error {
     match why {
-        sz_kernels::Error::Unknown(..) => Error::new(ErrorKind::Unsupported, why.to_string()),
+        amric_kernels::Error::Unknown(..) => Error::new(ErrorKind::Unsupported, why.to_string()),
         _ => damaged(why),
     }
 }

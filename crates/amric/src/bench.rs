@@ -5,7 +5,7 @@ use crate::bench_device::{self, DeviceBenchmark};
 use crate::info::ratio;
 use crate::pipeline::{Buffer, Encoding, Job, Plan, Source, lock, packed_values};
 use crate::{CompressOptions, Engine, Error, ErrorKind, Hierarchy, Plotfile, Result};
-use amr_core::{Piece, Range};
+use amric_core::{Piece, Range};
 use amric_gpu::{EncodeJob, Values};
 use std::borrow::Cow;
 use std::collections::HashMap;

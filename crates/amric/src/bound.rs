@@ -1,7 +1,7 @@
 //! Error bounds as users state them.
 
 use crate::{Error, Preset, Result};
-use amr_core::Range;
+use amric_core::Range;
 use std::fmt;
 use std::str::FromStr;
 
@@ -59,23 +59,23 @@ impl Bound {
     }
 
     /// What the codec keeps to, for a field with this range.
-    pub(crate) fn resolve(self, range: Range) -> sz_kernels::Bound {
+    pub(crate) fn resolve(self, range: Range) -> amric_kernels::Bound {
         match self {
             Self::Rel(share) => {
                 Self::Abs((share * MARGIN * range.span()).min(f64::MAX)).resolve(range)
             }
-            Self::Abs(size) if size > 0.0 => sz_kernels::Bound::Abs(size),
-            Self::PwRel(share) if share > 0.0 => sz_kernels::Bound::PwRel(share),
-            _ => sz_kernels::Bound::Lossless,
+            Self::Abs(size) if size > 0.0 => amric_kernels::Bound::Abs(size),
+            Self::PwRel(share) if share > 0.0 => amric_kernels::Bound::PwRel(share),
+            _ => amric_kernels::Bound::Lossless,
         }
     }
 
     /// The bound that a resolved one amounts to.
-    pub(crate) fn from_resolved(bound: sz_kernels::Bound) -> Self {
+    pub(crate) fn from_resolved(bound: amric_kernels::Bound) -> Self {
         match bound {
-            sz_kernels::Bound::Abs(size) => Self::Abs(size),
-            sz_kernels::Bound::PwRel(share) => Self::PwRel(share),
-            sz_kernels::Bound::Lossless => Self::Lossless,
+            amric_kernels::Bound::Abs(size) => Self::Abs(size),
+            amric_kernels::Bound::PwRel(share) => Self::PwRel(share),
+            amric_kernels::Bound::Lossless => Self::Lossless,
         }
     }
 }

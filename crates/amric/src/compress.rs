@@ -6,7 +6,7 @@ use crate::pipeline::{Encoding, Job, Plan, Tally};
 use crate::ranks::Sink;
 use crate::{Archive, Bound, CompressOptions, Engine, Error, ErrorKind, Plotfile, Result};
 use crate::{MpiReport, Ranks};
-use plotfile::SideBytes;
+use amric_plotfile::SideBytes;
 use std::path::Path;
 
 /// What compressing came to.

@@ -4,8 +4,8 @@ use crate::destination::Destination;
 use crate::pipeline::{Job, Restored};
 use crate::write_behind::WriteBehind;
 use crate::{Archive, Engine, ErrorKind, Format, MpiReport, Ranks, RestoreOptions, Result};
-use amr_core::{Level, Range, Real, View, with_real};
-use plotfile::{Extremes, Run, Storage, extremes};
+use amric_core::{Level, Range, Real, View, with_real};
+use amric_plotfile::{Extremes, Run, Storage, extremes};
 use std::path::Path;
 
 /// What restoring came to.
@@ -200,7 +200,7 @@ impl Engine {
 fn piece_extremes<T: Real>(level: &Level, restored: &Restored<'_>) -> Vec<Range> {
     let regions: Vec<_> = restored.pieces.iter().map(|piece| piece.region).collect();
     let views = View::packed(&regions, restored.values.values::<T>());
-    let of = |(view, piece): (View<'_, T>, &amr_core::Piece)| {
+    let of = |(view, piece): (View<'_, T>, &amric_core::Piece)| {
         let valid = view.region.intersect(&level.boxes[piece.box_index]);
         valid.map_or(Range::EMPTY, |valid| extremes(&view.part(valid)))
     };

@@ -2,8 +2,8 @@
 
 use crate::archive::Origin;
 use crate::{Archive, Error, ErrorKind, Format, Hierarchy, RestoreOptions, Result, chombo};
-use amr_core::Piece;
-use plotfile::{Extremes, Files, LevelMap, Recipe, SideBytes, Storage, Writer};
+use amric_core::Piece;
+use amric_plotfile::{Extremes, Files, LevelMap, Recipe, SideBytes, Storage, Writer};
 use std::path::Path;
 
 pub struct Destination {

@@ -69,11 +69,11 @@ impl Error {
     }
 }
 
-impl From<plotfile::Error> for Error {
-    fn from(error: plotfile::Error) -> Self {
+impl From<amric_plotfile::Error> for Error {
+    fn from(error: amric_plotfile::Error) -> Self {
         let kind = match error {
-            plotfile::Error::Io { .. } => ErrorKind::Io,
-            plotfile::Error::Content { .. } => ErrorKind::Input,
+            amric_plotfile::Error::Io { .. } => ErrorKind::Io,
+            amric_plotfile::Error::Content { .. } => ErrorKind::Input,
         };
         Self::new(kind, error.to_string())
     }

@@ -51,7 +51,10 @@ mod sweep;
 mod verify;
 mod write_behind;
 
-pub use amr_core::{Hierarchy, IndexBox, Level, Point, Precision, Real};
+pub use amric_core::{Hierarchy, IndexBox, Level, Point, Precision, Real};
+pub use amric_kernels::{Covered, Preset};
+#[cfg(feature = "mpi")]
+pub use amric_mpi_writer::mpi;
 pub use archive::Archive;
 pub use bench::CodecBenchmark;
 pub use bench_device::{DeviceBenchmark, DeviceSpeeds};
@@ -64,14 +67,11 @@ pub use h5z_amric::FILTER_ID;
 pub use in_situ::{BoxValues, Snapshot};
 pub use info::{ArchiveInfo, FieldInfo, Info, LevelInfo};
 pub use input::Plotfile;
-#[cfg(feature = "mpi")]
-pub use mpi_writer::mpi;
 pub use ndarray;
 pub use options::{CompressOptions, Format, RestoreOptions, Selection};
 pub use progress::Progress;
 pub use ranks::{MpiOptions, MpiReport, Ranks};
 pub use sweep::{FieldTrial, Trial};
-pub use sz_kernels::{Covered, Preset};
 pub use verify::{Damage, FieldErrors, VerifyReport};
 
 /// What amric's own programs share. It is no part of the stable interface.

@@ -2,7 +2,7 @@
 
 use crate::pipeline::{Buffer, ChunkCache, Plan};
 use crate::{Archive, ErrorKind, FieldInfo, Hierarchy, IndexBox, Level, Plotfile, Result};
-use amr_core::{Piece, Real, with_real};
+use amric_core::{Piece, Real, with_real};
 use std::array::from_fn;
 use std::path::Path;
 

@@ -3,7 +3,7 @@
 use crate::archive::Found;
 use crate::pipeline::{Buffer, Hole, Job, guarded, lock, refill};
 use crate::{Archive, Error, Hierarchy, IndexBox, Level, Plotfile, Real, Result};
-use amr_core::{Piece, View, limits::MAX_INDEX, with_real};
+use amric_core::{Piece, View, limits::MAX_INDEX, with_real};
 use ndarray::Array3;
 
 impl Archive {
@@ -126,7 +126,7 @@ fn blank<T: Real>(region: &IndexBox) -> Result<Vec<T>> {
 /// Copies `from` to its place among the values of `region`, widening it if need be.
 fn place<S: Real, T: Real>(from: &View<'_, S>, region: &IndexBox, into: &mut [T]) {
     if S::PRECISION == T::PRECISION {
-        return amr_core::copy_region(&from.cast(), region, into);
+        return amric_core::copy_region(&from.cast(), region, into);
     }
     for (first, row) in from.region.rows().zip(from.rows()) {
         let pairs = into[region.offset(first)..].iter_mut().zip(row);

@@ -5,7 +5,7 @@ use crate::info::ratio;
 use crate::pipeline::{Buffer, Encoding, Job, Lane, Plan, Restored, Tally, packed_values};
 use crate::verify::Sums;
 use crate::{Bound, CompressOptions, Engine, Error, ErrorKind, Plotfile, Result, Selection};
-use amr_core::{Coverage, Range, with_real};
+use amric_core::{Coverage, Range, with_real};
 use amric_gpu::{Backend, DecodeJob, EncodeJob, Target};
 
 /// What one set of options comes to. Sizes are those of the fields' chunks; an archive adds its

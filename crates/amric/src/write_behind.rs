@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::pipeline::lock;
-use plotfile::Files;
+use amric_plotfile::Files;
 use std::collections::BTreeSet;
 use std::sync::Mutex;
 use std::sync::mpsc::{SyncSender, sync_channel};

@@ -4,9 +4,9 @@ use crate::options::{amric_bound, give_bound};
 use crate::pointers::{create, file_path, free, give, items_mut, one, text};
 use crate::status::{amric_status, c_string, status, usage};
 use crate::values::{amric_type, precision, type_of};
-use amr_core::with_real;
 use amric::ndarray::Array3;
 use amric::{Archive, IndexBox, Real, Result};
+use amric_core::with_real;
 use std::ffi::{CString, c_char, c_int, c_void};
 
 /// An archive that is open to read. In the calls that describe it, any result may be NULL.

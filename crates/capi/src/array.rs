@@ -5,9 +5,9 @@ use crate::options::amric_options;
 use crate::pointers::{create, free, give, items, items_mut, one, one_mut, triple};
 use crate::status::{amric_status, status, usage};
 use crate::values::{Given, amric_memory, amric_type, precision, type_of};
-use amr_core::{limits::MAX_INDEX, with_real};
 use amric::IndexBox;
 use amric::internal::{CompressedArray, compress_array};
+use amric_core::{limits::MAX_INDEX, with_real};
 use std::ffi::c_void;
 
 /// Bytes that the library owns.

@@ -2,8 +2,8 @@
 
 use crate::pointers::{items, one};
 use crate::status::usage;
-use amr_core::with_real;
 use amric::{BoxValues, IndexBox, Precision, Result};
+use amric_core::with_real;
 use std::ffi::{c_int, c_void};
 
 /// The type of values.

@@ -1,8 +1,8 @@
 //! One chunk's values, held with ghost cells around each box as a simulation holds them.
 
-use amr_core::{IndexBox, Point, Precision, Real, View, with_real};
+use amric_core::{IndexBox, Point, Precision, Real, View, with_real};
 use amric_gpu::{DeviceView, EncodeJob, Values};
-use sz_kernels::{Bound, Layout, Preset, Settings};
+use amric_kernels::{Bound, Layout, Preset, Settings};
 
 /// No check's values come near this, so reading a ghost cell shows in the range.
 const GHOST_VALUE: f64 = -3e38;

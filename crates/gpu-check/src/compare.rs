@@ -2,10 +2,10 @@
 
 use crate::Result;
 use crate::case::Case;
-use amr_core::{Precision, with_real};
+use amric_core::{Precision, with_real};
 use amric_gpu::{Backend, Chunk, Cpu, Cuda, DecodeJob, Decoded, DeviceMemory, DeviceSlice};
 use amric_gpu::{EncodeJob, Target};
-use sz_kernels::{Bound, Codec};
+use amric_kernels::{Bound, Codec};
 
 /// Fills targets beforehand, and follows each one, so that missing and stray writes show.
 const UNWRITTEN: u64 = 0x5555_5555_5555_5555;

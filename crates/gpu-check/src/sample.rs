@@ -2,11 +2,11 @@
 
 use crate::Result;
 use crate::case::Case;
-use amr_core::{Coverage, Range, plan_chunks};
+use amric_core::{Coverage, Range, plan_chunks};
 use amric_gpu::{Backend, Cpu};
-use plotfile::Plotfile;
+use amric_kernels::{Bound, Layout, Preset, Settings};
+use amric_plotfile::Plotfile;
 use std::path::Path;
-use sz_kernels::{Bound, Layout, Preset, Settings};
 use tempfile::TempDir;
 
 macro_rules! nyx32_files {

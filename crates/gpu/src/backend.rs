@@ -1,8 +1,8 @@
 //! The one interface through which the pipeline sees a processor.
 
 use crate::{Cuda, Error, Statistics, Target, Values};
-use amr_core::Range;
-use sz_kernels::{Header, Layout, Settings, Summary};
+use amric_core::Range;
+use amric_kernels::{Header, Layout, Settings, Summary};
 
 /// One chunk to encode.
 #[derive(Clone, Debug)]
@@ -34,7 +34,7 @@ pub struct DecodeJob<'a> {
 }
 
 /// A decoded chunk's header, or what is wrong with that chunk.
-pub type Decoded = Result<Header, sz_kernels::Error>;
+pub type Decoded = Result<Header, amric_kernels::Error>;
 
 /// A processor that codes batches of chunks. Results come in the order of the jobs, and depend
 /// neither on the processor nor on how jobs are grouped into batches.

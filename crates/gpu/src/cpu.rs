@@ -1,12 +1,12 @@
 //! The back end that runs on the host's threads, one chunk to a thread.
 
 use crate::{Backend, Chunk, DecodeJob, Decoded, EncodeJob, Error, Statistics, Target, Values};
-use amr_core::Range;
+use amric_core::Range;
+use amric_kernels::parts::{self, Isa};
+use amric_kernels::{Decoder, Encoder};
 use rayon::prelude::*;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
-use sz_kernels::parts::{self, Isa};
-use sz_kernels::{Decoder, Encoder};
 
 #[derive(Default)]
 struct Worker {

@@ -6,13 +6,13 @@ use crate::cpu::range_on_host;
 use crate::driver::{self, DeviceMemory, Pointers};
 use crate::pipeline::{Direction, Pipeline};
 use crate::{Backend, Chunk, DecodeJob, Decoded, EncodeJob, Error, Statistics, Target, Values};
-use amr_core::{Range, with_real};
+use amric_core::{Range, with_real};
+use amric_kernels::Preset;
+use amric_kernels::parts::{self, Parsed};
 use std::time::Instant;
-use sz_kernels::Preset;
-use sz_kernels::parts::{self, Parsed};
 
-const MISMATCH: sz_kernels::Error =
-    sz_kernels::Error::Usage("the values are not those of the layout's boxes");
+const MISMATCH: amric_kernels::Error =
+    amric_kernels::Error::Usage("the values are not those of the layout's boxes");
 
 /// One CUDA device, with its compiled kernels and its buffers. Keep it from one write to the next.
 pub struct Cuda {
@@ -84,7 +84,8 @@ impl Cuda {
     fn decode_on_cpu(&self, job: &mut DecodeJob<'_>) -> Result<Decoded, Error> {
         let cpu = self.pipeline.cpu();
         let Target::Device(precision, slice) = &mut job.target else { return cpu.decode_one(job) };
-        let cells = sz_kernels::Header::read(job.chunk).map_or(0, |header| header.layout.values());
+        let cells =
+            amric_kernels::Header::read(job.chunk).map_or(0, |header| header.layout.values());
         with_real!(*precision, T => {
             let mut values = vec![T::default(); cells.min(slice.len)];
             let target = Target::host(&mut values);

@@ -65,5 +65,5 @@ pub enum Error {
     Threads(String),
     /// A job's layout, settings and values do not fit each other.
     #[error(transparent)]
-    Chunk(#[from] sz_kernels::Error),
+    Chunk(#[from] amric_kernels::Error),
 }

@@ -44,7 +44,8 @@ impl Statistics {
     }
 
     pub(crate) fn count_decoded(&mut self, results: &[Decoded], start: Instant) {
-        let size = |header: &sz_kernels::Header| header.layout.values() * header.precision.bytes();
+        let size =
+            |header: &amric_kernels::Header| header.layout.values() * header.precision.bytes();
         self.count(results.iter().map(|result| result.as_ref().map_or(0, size)), start);
     }
 

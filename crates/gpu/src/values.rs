@@ -1,6 +1,6 @@
 //! Where the values of a job lie: on the host or on a device, in either precision.
 
-use amr_core::{IndexBox, Precision, Real, View};
+use amric_core::{IndexBox, Precision, Real, View};
 
 /// The values of some boxes.
 #[derive(Clone, Debug)]

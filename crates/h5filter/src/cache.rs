@@ -1,7 +1,7 @@
 //! The most recently decoded chunks. Viewers reopen a dataset for every box, which empties HDF5's
 //! own chunk cache, so without this one a chunk would be decoded once per box.
 
-use amr_core::Precision;
+use amric_core::Precision;
 use std::collections::VecDeque;
 
 /// Room for 15 full-size chunks of an archive, since some viewers read every field of a box in turn.

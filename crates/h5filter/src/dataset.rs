@@ -3,8 +3,8 @@
 
 use crate::Error;
 use crate::parameters::{USER_WORDS, check_version};
-use amr_core::{IndexBox, Precision};
-use sz_kernels::MAX_CHUNK_VALUES;
+use amric_core::{IndexBox, Precision};
+use amric_kernels::MAX_CHUNK_VALUES;
 
 const WORDS: usize = 5;
 

@@ -3,8 +3,8 @@
 use crate::cache::{Cache, Values};
 use crate::dataset::Dataset;
 use crate::{Error, Parameters};
-use amr_core::{View, with_real};
-use sz_kernels::{Decoder, Encoder, Header, Layout};
+use amric_core::{View, with_real};
+use amric_kernels::{Decoder, Encoder, Header, Layout};
 
 /// What the filter keeps from call to call.
 #[derive(Default)]
@@ -76,8 +76,8 @@ impl Filter {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use amr_core::Precision;
-    use sz_kernels::Bound;
+    use amric_core::Precision;
+    use amric_kernels::Bound;
 
     #[test]
     fn a_chunk_is_decoded_once_and_only_for_datasets_that_it_fits() {

@@ -6,7 +6,7 @@
 
 use crate::dataset::Dataset;
 use crate::{Error, FILTER_ID};
-use amr_core::Precision;
+use amric_core::Precision;
 use std::ffi::{CString, c_char, c_int, c_uint, c_void};
 use std::ptr::null_mut;
 

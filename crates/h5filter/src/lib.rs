@@ -4,7 +4,7 @@
 //!
 //! ```
 //! use h5z_amric::Parameters;
-//! use sz_kernels::Bound;
+//! use amric_kernels::Bound;
 //!
 //! let parameters = Parameters::new(Bound::Abs(0.5));
 //! assert_eq!(parameters.user_values()?, [1, 1, 0, 0x3fe0_0000, 0, 0]);
@@ -42,7 +42,7 @@ pub enum Error {
     Dataset(&'static str),
     /// A chunk cannot be encoded or decoded.
     #[error(transparent)]
-    Chunk(#[from] sz_kernels::Error),
+    Chunk(#[from] amric_kernels::Error),
     /// The calling HDF5 library lacks this function, or the function failed.
     #[error("cannot call {0} in the HDF5 library that loaded the plugin")]
     Host(&'static str),

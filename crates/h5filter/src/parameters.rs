@@ -2,8 +2,8 @@
 
 use crate::Error;
 use crate::dataset::Dataset;
-use amr_core::Precision;
-use sz_kernels::{Bound, Preset, Settings};
+use amric_core::Precision;
+use amric_kernels::{Bound, Preset, Settings};
 
 /// The version of the whole `cd_values`, in their first word.
 pub(crate) const VERSION: u32 = 1;

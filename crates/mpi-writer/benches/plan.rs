@@ -1,7 +1,7 @@
-//! Times the planner at the scale of a large run: `cargo bench -p mpi-writer --bench plan`.
+//! Times the planner at the scale of a large run: `cargo bench -p amric-mpi-writer --bench plan`.
 
-use mpi_writer::study::Sizes;
-use mpi_writer::{Error, Options, Plan};
+use amric_mpi_writer::study::Sizes;
+use amric_mpi_writer::{Error, Options, Plan};
 use std::time::{Duration, Instant};
 
 const RANKS: usize = 4096;

@@ -1,6 +1,6 @@
 //! The smallest and largest value of each box and field, which `Cell_H` lists.
 
-use amr_core::{Hierarchy, Range, Real, View};
+use amric_core::{Hierarchy, Range, Real, View};
 
 /// For each level, the extremes of every field of its first box, then of its second, and so on.
 #[derive(Clone, Debug)]

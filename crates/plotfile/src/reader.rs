@@ -10,7 +10,7 @@ use crate::text::lines::Lines;
 use crate::text::multifab::{self, DECIMALS, Index};
 use crate::text::{header, patch::Patch};
 use crate::tree::Listing;
-use amr_core::{Hierarchy, Range};
+use amric_core::{Hierarchy, Range};
 use rayon::prelude::*;
 use std::fs::File;
 use std::os::unix::fs::FileExt;

@@ -7,9 +7,9 @@ use crate::text::fab::{self, FabLine};
 use crate::text::multifab::{self, DECIMALS, MAX_DECIMALS, Version};
 use crate::text::patch::Patch;
 use crate::tree::{self, Entry, Kind};
-use amr_core::limits::MAX_RAW_BYTES;
-use amr_core::wire::{Malformed, Put, Reader};
-use amr_core::{Hierarchy, Level};
+use amric_core::limits::MAX_RAW_BYTES;
+use amric_core::wire::{Malformed, Put, Reader};
+use amric_core::{Hierarchy, Level};
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 

@@ -1,8 +1,8 @@
 //! The bytes that are neither values nor regenerated text: particles, `job_info`, a trailer.
 
 use crate::files::{Extent, Run};
-use amr_core::limits::MAX_RAW_BYTES;
-use amr_core::wire::{Malformed, Put, Reader};
+use amric_core::limits::MAX_RAW_BYTES;
+use amric_core::wire::{Malformed, Put, Reader};
 
 /// Extents of files, read as one stream that is cut into blocks.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

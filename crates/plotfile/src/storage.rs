@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::files::{Extent, Files, Run};
-use amr_core::{Hierarchy, IndexBox, Piece};
+use amric_core::{Hierarchy, IndexBox, Piece};
 
 /// Where the values of one box start.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,7 +1,7 @@
 //! The files, folders and links inside a plotfile, and the rules that keep them inside it.
 
 use crate::error::{Error, Result};
-use amr_core::wire::{Malformed, Put, Reader};
+use amric_core::wire::{Malformed, Put, Reader};
 use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::fs;

@@ -7,7 +7,7 @@ use crate::recipe::{MultiFab, Recipe};
 use crate::storage::Storage;
 use crate::text::{fab::FabLine, header, multifab};
 use crate::tree::{self, Kind};
-use amr_core::{Hierarchy, Piece};
+use amric_core::{Hierarchy, Piece};
 use rayon::prelude::*;
 use std::path::Path;
 

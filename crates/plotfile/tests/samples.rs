@@ -1,8 +1,8 @@
 //! Takes apart each sample that AMReX wrote, and puts it together again.
 
-use amr_core::wire::Reader;
-use amr_core::{Piece, Real, View, with_real};
-use plotfile::{Extremes, Plotfile, Recipe, Writer, extremes};
+use amric_core::wire::Reader;
+use amric_core::{Piece, Real, View, with_real};
+use amric_plotfile::{Extremes, Plotfile, Recipe, Writer, extremes};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 

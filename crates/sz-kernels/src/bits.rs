@@ -1,6 +1,6 @@
 //! Streams of bits, filled from the lowest bit of each byte.
 
-use amr_core::wire::{Malformed, Reader};
+use amric_core::wire::{Malformed, Reader};
 
 /// The most bits that one call moves: what is left of 64 at any position inside a byte.
 pub const MAX_BITS: u32 = 57;

@@ -1,7 +1,7 @@
 //! The codecs that a chunk can name, and the contract of the lossy ones.
 
-use amr_core::wire::{Malformed, Put, Reader};
-use amr_core::{IndexBox, Range, Real, View};
+use amric_core::wire::{Malformed, Put, Reader};
+use amric_core::{IndexBox, Range, Real, View};
 
 /// How a chunk's values are coded. The numbers are stored, so they never change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -1,8 +1,8 @@
 //! The values that a lossy codec cannot carry, stored bit for bit.
 
 use crate::scan::{from_bits, to_bits};
-use amr_core::Real;
-use amr_core::wire::{Malformed, Put, Reader};
+use amric_core::Real;
+use amric_core::wire::{Malformed, Put, Reader};
 
 /// Consecutive cells that share one value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,8 +3,8 @@
 //! Each difference removes a trend but doubles the variance of noise, so smooth fields want all
 //! axes and rough or sparse ones fewer.
 
-use amr_core::wire::{Malformed, Reader};
-use amr_core::{IndexBox, View};
+use amric_core::wire::{Malformed, Reader};
+use amric_core::{IndexBox, View};
 
 /// One cell in this many is sampled, within the limits below.
 const CELLS_PER_SITE: usize = 1024;

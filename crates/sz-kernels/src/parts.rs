@@ -15,8 +15,8 @@ pub use crate::vector::{Isa, ROUNDER};
 
 use crate::stream::{header, is_bulky};
 use crate::{Bound, Codec, Covered, Error, Header, Layout, Preset, Settings, Summary, scan};
-use amr_core::wire::Put;
-use amr_core::{Range, Real};
+use amric_core::wire::Put;
+use amric_core::{Range, Real};
 
 /// The absolute bound, if these settings have `fast` code the layout's boxes as they are.
 pub fn device_bound(layout: &Layout, settings: &Settings) -> Option<f64> {

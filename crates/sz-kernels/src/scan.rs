@@ -1,7 +1,7 @@
 //! Passes over a chunk's values that only look: their range, and whether all are of one kind.
 
 use crate::vector::{AHEAD, Isa, ROUNDER, dispatch, greater, lesser, load_pair, prefetch};
-use amr_core::{Precision, Range, Real, View};
+use amric_core::{Precision, Range, Real, View};
 use fearless_simd::prelude::*;
 
 /// Masks and counts are whole numbers below this in magnitude.

@@ -5,7 +5,7 @@
 
 use crate::huffman::{self, Stream};
 use crate::vector::{Isa, dispatch, room};
-use amr_core::wire::{Malformed, Put, Reader};
+use amric_core::wire::{Malformed, Put, Reader};
 use fearless_simd::prelude::*;
 use fearless_simd::{mask8x64, u8x64};
 

@@ -1,6 +1,6 @@
 //! What the vector kernels share: the choice of instruction set, loads, and reused buffers.
 
-use amr_core::{Precision, Real};
+use amric_core::{Precision, Real};
 use fearless_simd::Level;
 use fearless_simd::prelude::*;
 

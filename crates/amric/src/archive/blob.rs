@@ -1,6 +1,6 @@
 //! Bytes that are stored whole: a zstd frame and a checksum.
 
-use amr_core::wire::Malformed;
+use amric_core::wire::Malformed;
 use std::io::{self, Read};
 
 /// The zstd level for metadata, which is small unless there are very many boxes.

@@ -3,11 +3,11 @@
 use super::Index;
 use crate::pipeline::Job;
 use crate::{Error, ErrorKind, Result};
-use amr_core::{BoxIndex, IndexBox};
+use amric_core::{BoxIndex, IndexBox};
+use amric_kernels::Header;
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
-use sz_kernels::Header;
 
 /// Keeps the bytes of chunks.
 pub trait ChunkStore: Send + Sync {
@@ -57,7 +57,9 @@ impl Contents {
         let (kind, why) = match decoded {
             Ok(header) if header.layout.boxes().iter().eq(regions) => return Ok(header),
             Ok(_) => (ErrorKind::Damaged, "the chunk holds other boxes than the index says".into()),
-            Err(why @ sz_kernels::Error::Unknown(..)) => (ErrorKind::Unsupported, why.to_string()),
+            Err(why @ amric_kernels::Error::Unknown(..)) => {
+                (ErrorKind::Unsupported, why.to_string())
+            }
             Err(why) => (ErrorKind::Damaged, why.to_string()),
         };
         let state = if kind == ErrorKind::Damaged { "is damaged" } else { "cannot be read" };

@@ -2,9 +2,9 @@
 
 use crate::Bound;
 use crate::pipeline::Plan;
-use amr_core::limits::{MAX_FIELDS, MAX_GHOST, MAX_LEVELS};
-use amr_core::wire::{Malformed, Put, Reader};
-use amr_core::{Hierarchy, Level, Piece, Precision, Range};
+use amric_core::limits::{MAX_FIELDS, MAX_GHOST, MAX_LEVELS};
+use amric_core::wire::{Malformed, Put, Reader};
+use amric_core::{Hierarchy, Level, Piece, Precision, Range};
 
 /// The version of the archive format that this release writes, and the latest that it reads.
 pub const VERSION: u64 = 1;

@@ -2,7 +2,7 @@
 
 use super::{Archive, Index, Origin, VERSION};
 use crate::Result;
-use amr_core::wire::{Malformed, Put, Reader};
+use amric_core::wire::{Malformed, Put, Reader};
 use std::path::Path;
 
 /// The index of the archive at `path` as a block, and then its origin.

@@ -1,10 +1,10 @@
 //! What the original was, and how to write it again around its values.
 
 use crate::Format;
-use amr_core::Hierarchy;
-use amr_core::limits::MAX_RAW_BYTES;
-use amr_core::wire::{Malformed, Put, Reader};
-use plotfile::{LevelMap, Place, Recipe, SideBytes};
+use amric_core::Hierarchy;
+use amric_core::limits::MAX_RAW_BYTES;
+use amric_core::wire::{Malformed, Put, Reader};
+use amric_plotfile::{LevelMap, Place, Recipe, SideBytes};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Origin {

@@ -4,7 +4,7 @@ mod run;
 
 use crate::pipeline::guarded;
 use crate::{CompressOptions, Engine, Error, MpiReport, Ranks, Result};
-use mpi_writer::study;
+use amric_mpi_writer::study;
 use run::Run;
 use serde::Serialize;
 use std::fmt;

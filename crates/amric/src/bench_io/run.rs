@@ -2,7 +2,7 @@
 
 use crate::pipeline::Buffer;
 use crate::{BoxValues, Hierarchy, IndexBox, Level, Plotfile, Precision, Ranks, Result, Snapshot};
-use amr_core::{Piece, with_real};
+use amric_core::{Piece, with_real};
 use std::array::from_fn;
 use std::path::Path;
 
@@ -81,12 +81,12 @@ impl Run {
     }
 
     /// Collective: the arrays as they are, end to end in the order of the ranks.
-    pub fn extents(&self, ranks: &Ranks) -> Result<Vec<mpi_writer::Extent<'_>>> {
+    pub fn extents(&self, ranks: &Ranks) -> Result<Vec<amric_mpi_writer::Extent<'_>>> {
         let arrays = self.arrays.iter().map(|(_, buffer)| buffer.bytes());
         let totals = ranks.gather(&[[arrays.clone().map(|bytes| bytes.len() as u64).sum()]])?;
         let mut end: u64 = totals[..ranks.rank()].iter().map(|(_, [total])| total).sum();
         let place = |bytes| {
-            let extent = mpi_writer::Extent { offset: end, bytes };
+            let extent = amric_mpi_writer::Extent { offset: end, bytes };
             end += extent.bytes.len() as u64;
             extent
         };

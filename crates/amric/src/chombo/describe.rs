@@ -1,9 +1,9 @@
 //! Everything in a Chombo plotfile but the values.
 
 use crate::h5::{self, Record, put_record, put_scalar, put_table, put_text};
-use amr_core::{Hierarchy, IndexBox, Level};
+use amric_core::{Hierarchy, IndexBox, Level};
+use amric_plotfile::{LevelMap, Place};
 use hdf5::{File, Group, Result};
-use plotfile::{LevelMap, Place};
 
 /// The values of a level: box after box, field after field, x fastest.
 pub const DATA: &str = "data:datatype=0";

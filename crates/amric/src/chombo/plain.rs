@@ -3,7 +3,7 @@
 use super::describe::{Audience, DATA, describe, obstacle};
 use crate::h5::{self, Context};
 use crate::{Error, Hierarchy, Result};
-use amr_core::with_real;
+use amric_core::with_real;
 use hdf5::{Datatype, Group};
 use std::path::Path;
 

@@ -6,8 +6,8 @@ use crate::h5::{self, Blocks, Context, Mapping};
 use crate::pipeline::{Job, Plan};
 use crate::staging::Staging;
 use crate::{Archive, Error, Hierarchy, Result, Selection};
+use amric_plotfile::{Files, Run, Storage};
 use hdf5::{Dataset, File};
-use plotfile::{Files, Run, Storage};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 

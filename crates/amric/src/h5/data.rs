@@ -1,7 +1,7 @@
 //! Datasets of values: ready-made chunks, reserved space and runs of elements.
 
 use super::{c_name, call};
-use amr_core::{Precision, with_real};
+use amric_core::{Precision, with_real};
 use h5z_amric::{FILTER_CLASS, FILTER_ID, Parameters};
 use hdf5::dataset::{AllocTime, DatasetAccess, DatasetCreate, FillTime, Layout};
 use hdf5::{Dataset, Dataspace, Datatype, Group, Result, from_id};
@@ -61,7 +61,7 @@ pub fn create_chunked(
     count: usize,
 ) -> Result<Dataset> {
     // Reading ignores the bound, and a tool that filters the values again adds no error.
-    let parameters = Parameters::new(sz_kernels::Bound::Lossless);
+    let parameters = Parameters::new(amric_kernels::Bound::Lossless);
     let values =
         parameters.dataset_values(precision, &[chunk as u64]).map_err(|e| e.to_string())?;
     // SAFETY: the class is a static with the layout of `H5Z_class2_t`, which HDF5 copies.

@@ -1,7 +1,7 @@
 //! Virtual datasets of one axis.
 
 use super::{c_name, call, data};
-use amr_core::{Precision, with_real};
+use amric_core::{Precision, with_real};
 use hdf5::dataset::DatasetCreate;
 use hdf5::{Dataset, Dataspace, Datatype, Group, Result};
 use hdf5_sys::h5p::H5Pset_virtual;

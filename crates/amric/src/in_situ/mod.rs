@@ -9,7 +9,7 @@ pub use values::BoxValues;
 
 use crate::pipeline::{Encoding, Job, Plan};
 use crate::{CompressOptions, CompressReport, Engine, Error, Hierarchy, Level, Ranks, Result};
-use amr_core::{BoxIndex, plan_chunks};
+use amric_core::{BoxIndex, plan_chunks};
 use snapshot::about_box;
 use std::path::Path;
 

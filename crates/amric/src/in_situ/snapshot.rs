@@ -3,7 +3,7 @@
 use super::BoxValues;
 use crate::pipeline::{Buffer, Job, Source, packed_values};
 use crate::{Error, Hierarchy, Result};
-use amr_core::{Piece, with_real};
+use amric_core::{Piece, with_real};
 use amric_gpu::Values;
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -106,7 +106,7 @@ impl Source for Snapshot<'_> {
         &self.hierarchy
     }
 
-    fn range_hint(&self, _: usize) -> Option<amr_core::Range> {
+    fn range_hint(&self, _: usize) -> Option<amric_core::Range> {
         None
     }
 

@@ -1,6 +1,6 @@
 //! Where a simulation keeps the values of a box.
 
-use amr_core::{IndexBox, Precision, Real, View};
+use amric_core::{IndexBox, Precision, Real, View};
 use amric_gpu::DeviceView;
 
 /// Borrowed values of one or more fields on some cells, which may reach beyond a box to its ghost

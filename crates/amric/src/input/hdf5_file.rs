@@ -9,9 +9,9 @@ use crate::archive::Origin;
 use crate::chombo::level_name;
 use crate::h5::{self, Context};
 use crate::{Error, ErrorKind, Hierarchy, Result};
-use amr_core::Piece;
+use amric_core::Piece;
+use amric_plotfile::{Extent, Files, LevelMap, Place, SideBytes, Storage};
 use hdf5::{Dataset, File, Group, LinkType};
-use plotfile::{Extent, Files, LevelMap, Place, SideBytes, Storage};
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
@@ -65,7 +65,7 @@ impl Hdf5File {
                 (starts, twin, Some(Twin { _folder: folder, datasets }))
             }
         };
-        let map = |((level, data), starts): ((&amr_core::Level, LevelData), Vec<u64>)| {
+        let map = |((level, data), starts): ((&amric_core::Level, LevelData), Vec<u64>)| {
             let (base, field_starts) =
                 if let [only] = starts[..] { (only, None) } else { (0, Some(starts)) };
             let offset = |first: u64| base + first * level.precision.bytes() as u64;

@@ -2,8 +2,8 @@
 
 use crate::chombo::{DATA, OFFSETS, box_record, level_name, point_record, vector_record};
 use crate::h5;
-use amr_core::limits::{MAX_BOXES, MAX_FIELDS, MAX_LEVELS};
-use amr_core::{Hierarchy, IndexBox, Level, Precision};
+use amric_core::limits::{MAX_BOXES, MAX_FIELDS, MAX_LEVELS};
+use amric_core::{Hierarchy, IndexBox, Level, Precision};
 use hdf5::datatype::ByteOrder;
 use hdf5::types::{FloatSize, TypeDescriptor};
 use hdf5::{Dataset, File, Group, H5Type, LinkType, Location, Result};

@@ -6,10 +6,10 @@ mod hdf5_layout;
 use crate::archive::Origin;
 use crate::pipeline::{Buffer, Job, Source, packed_values};
 use crate::{Error, Format, Hierarchy, Result};
-use amr_core::{Piece, Range};
+use amric_core::{Piece, Range};
 use amric_gpu::Values;
+use amric_plotfile::Storage;
 use hdf5_file::Hdf5File;
-use plotfile::Storage;
 use std::path::{Path, PathBuf};
 
 /// An uncompressed plotfile: AMReX's native folder, or an HDF5 file from AMReX or Chombo.
@@ -19,7 +19,7 @@ pub struct Plotfile {
 }
 
 enum Kind {
-    Folder(Box<plotfile::Plotfile>),
+    Folder(Box<amric_plotfile::Plotfile>),
     File(Box<Hdf5File>),
 }
 
@@ -28,7 +28,7 @@ impl Plotfile {
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let kind = if path.metadata().map_err(Error::io(path))?.is_dir() {
-            Kind::Folder(plotfile::Plotfile::open(path)?.into())
+            Kind::Folder(amric_plotfile::Plotfile::open(path)?.into())
         } else {
             Kind::File(Hdf5File::open(path)?.into())
         };

@@ -1,6 +1,6 @@
 //! Reusable room for values of either precision.
 
-use amr_core::{Precision, Real};
+use amric_core::{Precision, Real};
 
 const CACHE_LINE: usize = 64;
 

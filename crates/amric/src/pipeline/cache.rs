@@ -3,8 +3,8 @@
 use super::{Buffer, Job};
 use crate::Result;
 use crate::archive::Contents;
-use amr_core::{IndexBox, Real, View, with_real};
-use sz_kernels::{Decoder, Header};
+use amric_core::{IndexBox, Real, View, with_real};
+use amric_kernels::{Decoder, Header};
 
 /// A decoded chunk. Its dropped cells hold 0.
 pub struct Loaded {

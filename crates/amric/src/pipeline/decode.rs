@@ -3,7 +3,7 @@
 use super::{Buffer, ChunkCache, Hole, Job, Lane, lock, refill};
 use crate::archive::Contents;
 use crate::{Engine, Result};
-use amr_core::{IndexBox, Piece, with_real};
+use amric_core::{IndexBox, Piece, with_real};
 use amric_gpu::{DecodeJob, Target};
 use rayon::prelude::*;
 use std::sync::Mutex;
@@ -57,7 +57,7 @@ impl Engine {
     ) -> Result<()> {
         let (hierarchy, plan) = (&contents.index.hierarchy, &contents.index.plan);
         let spare_caches = Mutex::new(Vec::new());
-        let finish = |job: Job, decoded: Result<sz_kernels::Header>, values: &mut Buffer| {
+        let finish = |job: Job, decoded: Result<amric_kernels::Header>, values: &mut Buffer| {
             let header = match decoded {
                 Ok(header) => header,
                 Err(error) => return consume(job, Err(error)),

@@ -4,11 +4,11 @@ use super::{Buffer, Job, Plan, Source};
 use crate::archive::{FieldRecord, Index};
 use crate::options::Request;
 use crate::{Bound, CompressOptions, Covered, Engine, Error, Preset, Result};
-use amr_core::{Coverage, Hierarchy, Piece, Range, Real, View, unit_side};
+use amric_core::{Coverage, Hierarchy, Piece, Range, Real, View, unit_side};
 use amric_gpu::{Chunk, EncodeJob, Values};
+use amric_kernels::{Layout, Settings};
 use rayon::prelude::*;
 use std::collections::HashMap;
-use sz_kernels::{Layout, Settings};
 
 /// A range that a file only claimed is good enough if it is this share of the true one or more.
 const NARROWEST_HINT: f64 = 0.9;
@@ -81,13 +81,13 @@ impl<'a> Encoding<'a> {
         matches!(self.requests[field].bound, Bound::Rel(_))
     }
 
-    fn resolved(&self, field: usize) -> sz_kernels::Bound {
+    fn resolved(&self, field: usize) -> amric_kernels::Bound {
         self.requests[field].bound.resolve(self.ranges[field])
     }
 
     /// Whether every field is stored losslessly.
     pub fn is_lossless(&self) -> bool {
-        (0..self.requests.len()).all(|field| self.resolved(field) == sz_kernels::Bound::Lossless)
+        (0..self.requests.len()).all(|field| self.resolved(field) == amric_kernels::Bound::Lossless)
     }
 
     /// Scans those of `jobs` whose field needs a range and has none yet.
@@ -210,8 +210,8 @@ impl<'a> Encoding<'a> {
 fn tally(job: &EncodeJob<'_>, chunk: &Chunk) -> Tally {
     let (range, exact) = (chunk.summary.range, chunk.summary.exact);
     let (sampled, small) = match (&job.values, job.settings.bound) {
-        (Values::F32(views), sz_kernels::Bound::Abs(bound)) => sample(views, bound),
-        (Values::F64(views), sz_kernels::Bound::Abs(bound)) => sample(views, bound),
+        (Values::F32(views), amric_kernels::Bound::Abs(bound)) => sample(views, bound),
+        (Values::F64(views), amric_kernels::Bound::Abs(bound)) => sample(views, bound),
         _ => (0, 0),
     };
     Tally { range, stored_bytes: chunk.bytes.len() as u64, exact, sampled, small }

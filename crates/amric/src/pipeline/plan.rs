@@ -1,6 +1,6 @@
 //! Which boxes each chunk holds, and the jobs that follow from that.
 
-use amr_core::{Hierarchy, Piece, plan_chunks};
+use amric_core::{Hierarchy, Piece, plan_chunks};
 
 /// One field of one chunk of a level: the unit of work, of storage and of damage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

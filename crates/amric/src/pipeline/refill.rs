@@ -7,7 +7,7 @@
 use super::{ChunkCache, Job};
 use crate::archive::{Contents, Found};
 use crate::{Error, Result};
-use amr_core::{IndexBox, Point, Real, View, with_real};
+use amric_core::{IndexBox, Point, Real, View, with_real};
 use std::array::from_fn;
 
 /// Dropped cells, and their place among some values.

@@ -2,7 +2,7 @@
 
 use super::{Buffer, Job};
 use crate::Result;
-use amr_core::{Hierarchy, Piece, Precision, Range, View, with_real};
+use amric_core::{Hierarchy, Piece, Precision, Range, View, with_real};
 use amric_gpu::Values;
 
 /// The values of a hierarchy: a file, or a simulation's memory.

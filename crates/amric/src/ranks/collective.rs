@@ -4,11 +4,11 @@
 use super::Ranks;
 use crate::Result;
 use crate::pipeline::Tally;
-use amr_core::Range;
+use amric_core::Range;
 #[cfg(feature = "mpi")]
 use {
     crate::{Error, ErrorKind},
-    mpi_writer::mpi::{collective::SystemOperation, traits::*},
+    amric_mpi_writer::mpi::{collective::SystemOperation, traits::*},
 };
 
 /// The most items in one MPI call, whose counts are a C `int`.
@@ -33,7 +33,7 @@ impl Ranks {
                 result.as_ref().err().and_then(|e| KINDS.iter().position(|&k| k == e.kind()));
             return team.agree(result).map_err(|error| {
                 let mut code = kind.unwrap_or(0);
-                if let mpi_writer::Error::Rank { rank, .. } = error {
+                if let amric_mpi_writer::Error::Rank { rank, .. } = error {
                     team.communicator().process_at_rank(rank as i32).broadcast_into(&mut code);
                 }
                 Error::new(KINDS[code], Error::from(error).to_string())
@@ -106,12 +106,12 @@ impl Ranks {
 }
 
 #[cfg(feature = "mpi")]
-impl From<mpi_writer::Error> for Error {
-    fn from(error: mpi_writer::Error) -> Self {
+impl From<amric_mpi_writer::Error> for Error {
+    fn from(error: amric_mpi_writer::Error) -> Self {
         match error {
             // Most often every rank has failed alike, and a number would only mislead.
-            mpi_writer::Error::Rank { rank: 0, message } => Self::new(ErrorKind::Io, message),
-            mpi_writer::Error::Usage(why) => Self::usage(why),
+            amric_mpi_writer::Error::Rank { rank: 0, message } => Self::new(ErrorKind::Io, message),
+            amric_mpi_writer::Error::Usage(why) => Self::usage(why),
             other => Self::new(ErrorKind::Io, other.to_string()),
         }
     }

@@ -15,7 +15,7 @@ pub(crate) use rounds::Rounds;
 
 use crate::Result;
 #[cfg(feature = "mpi")]
-use mpi_writer::{Team, mpi};
+use amric_mpi_writer::{Team, mpi};
 use std::marker::PhantomData;
 
 /// Takes bytes to be written, with what says where they belong. It may wait for room.

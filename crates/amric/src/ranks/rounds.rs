@@ -7,9 +7,9 @@
 use super::{MpiOptions, MpiReport, Ranks, Sink};
 use crate::pipeline::guarded;
 use crate::{Engine, Error, ErrorKind, Result};
-use mpi_writer::mpi::collective::SystemOperation;
-use mpi_writer::{Extent, SharedFile};
-use plotfile::Run;
+use amric_mpi_writer::mpi::collective::SystemOperation;
+use amric_mpi_writer::{Extent, SharedFile};
+use amric_plotfile::Run;
 use std::path::Path;
 use std::sync::mpsc::{Receiver, sync_channel};
 
@@ -25,8 +25,8 @@ pub struct Rounds<'a> {
 }
 
 impl MpiOptions {
-    pub(crate) fn two_phase(&self) -> mpi_writer::Options {
-        let mut options = mpi_writer::Options::default();
+    pub(crate) fn two_phase(&self) -> amric_mpi_writer::Options {
+        let mut options = amric_mpi_writer::Options::default();
         (options.aggregators, options.stripe, options.buffer) =
             (self.aggregators, self.stripe, self.buffer);
         options
@@ -142,8 +142,14 @@ impl Rounds<'_> {
 
     /// Puts what was written on the disk.
     pub fn close(self) -> Result<MpiReport> {
-        let mpi_writer::Statistics { calls, bytes, smallest_call, largest_call, imbalance, .. } =
-            self.file.close()?;
+        let amric_mpi_writer::Statistics {
+            calls,
+            bytes,
+            smallest_call,
+            largest_call,
+            imbalance,
+            ..
+        } = self.file.close()?;
         let (rounds, most_held_bytes) = (self.count, self.most_held);
         Ok(MpiReport {
             rounds,

@@ -3,7 +3,7 @@
 use super::Ranks;
 use crate::Hierarchy;
 use crate::pipeline::{Job, Plan};
-use plotfile::SideBytes;
+use amric_plotfile::SideBytes;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 

@@ -4,7 +4,7 @@ use super::Ranks;
 use crate::pipeline::guarded;
 use crate::staging::Staging;
 use crate::{Engine, Error, Hierarchy, Result};
-use plotfile::Files;
+use amric_plotfile::Files;
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fmt::Debug;

@@ -3,7 +3,7 @@
 use crate::Bound;
 use crate::archive::{FieldRecord, Index};
 use crate::pipeline::{Buffer, Job, Restored};
-use amr_core::{Coverage, Hierarchy, IndexBox, Level, Range, Real, with_real};
+use amric_core::{Coverage, Hierarchy, IndexBox, Level, Range, Real, with_real};
 
 /// The errors of one field. Averages and integrals are over the finite cells that are neither
 /// ghosts nor under a finer level.

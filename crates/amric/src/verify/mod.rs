@@ -8,7 +8,7 @@ pub(crate) use errors::Sums;
 use crate::archive::Origin;
 use crate::pipeline::{Buffer, Job, Restored, lock};
 use crate::{Archive, Engine, Error, ErrorKind, Hierarchy, Plotfile, Result};
-use amr_core::Coverage;
+use amric_core::Coverage;
 use std::sync::Mutex;
 
 /// What a verification found.

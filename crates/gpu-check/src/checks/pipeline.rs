@@ -3,9 +3,9 @@
 use crate::Result;
 use crate::case::{Case, boxes, noise, wave};
 use crate::compare::{both_ways, ensure, host_target, upload};
-use amr_core::Precision;
+use amric_core::Precision;
 use amric_gpu::{Backend, Cpu, Cuda, DecodeJob};
-use sz_kernels::Layout;
+use amric_kernels::Layout;
 
 /// 24 chunks whose shapes are always the same, and whose values depend on `step`.
 fn write(step: u64) -> Result<Vec<Case>> {

@@ -4,9 +4,9 @@ use super::shapes::one_chunk;
 use crate::Result;
 use crate::case::{Case, boxes, noise, wave};
 use crate::compare::{both_ways, decoding, ensure, upload};
-use amr_core::{Precision, View};
+use amric_core::{Precision, View};
 use amric_gpu::{Backend, Cpu, Cuda, DecodeJob, DeviceSlice, EncodeJob, Error, Target, Values};
-use sz_kernels::{Bound, Layout, Preset};
+use amric_kernels::{Bound, Layout, Preset};
 
 /// Changes every byte of a chunk under a matching checksum. The device must agree with the CPU on
 /// which results are errors, and on the values of the others.

@@ -3,12 +3,12 @@
 use crate::Result;
 use crate::case::{Case, boxes, noise, wave};
 use crate::compare::{both_ways, ensure, upload};
-use amr_core::{IndexBox, Point, Precision, Range};
+use amric_core::{IndexBox, Point, Precision, Range};
 use amric_gpu::{Backend, Cuda, DeviceView, Values};
+use amric_kernels::Layout;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 use std::cell::RefCell;
-use sz_kernels::Layout;
 
 /// Fields that between them call for every set of axes, wide residuals, exact runs and the bias.
 fn field(kind: u64, seed: u64, cell: Point) -> f64 {

@@ -3,9 +3,9 @@
 use crate::Result;
 use crate::case::{Case, boxes, noise, wave};
 use crate::compare::{both_ways, ensure};
-use amr_core::{IndexBox, Point, Precision, Real};
+use amric_core::{IndexBox, Point, Precision, Real};
 use amric_gpu::{Backend, Cuda};
-use sz_kernels::{Bound, Covered, Layout};
+use amric_kernels::{Bound, Covered, Layout};
 
 fn awkward_values<T: Real>(max: f64, tiny: f64, epsilon: f64, nans: [T; 3]) -> Result<Vec<Case>> {
     let layout = Layout::new(boxes(&[[17, 11, 9], [5, 7, 3], [8, 8, 8]]))?;
@@ -80,7 +80,7 @@ pub fn settings(cuda: &mut Cuda) -> Result {
         |cell| if noise(1, cell) < 0.1 { 0.0 } else { wave(cell) * 1e50f64.powf(wave(cell)) };
     let tail = |cell| noise(2, cell).powi(30);
     let counts = |scale: f64| move |cell| (scale * wave(cell)).round();
-    type Change = fn(&mut sz_kernels::Settings);
+    type Change = fn(&mut amric_kernels::Settings);
     type Field<'a> = &'a dyn Fn(Point) -> f64;
     let table: [(Field<'_>, Change, bool); 9] = [
         (&wave, |settings| settings.bound = Bound::Lossless, true),

@@ -2,7 +2,7 @@
 
 use crate::codec::boxes::packed;
 use crate::{DeviceMemory, DeviceSlice, EncodeJob, Error, Target, Values};
-use amr_core::{Real, View, with_real};
+use amric_core::{Real, View, with_real};
 
 /// Each job with its first word. An image is made of words so that either precision is aligned.
 pub(super) struct Corpus<'a>(Vec<(&'a EncodeJob<'a>, usize)>);
@@ -35,7 +35,7 @@ impl<'a> Corpus<'a> {
             }
         }
         if once.is_empty() {
-            return Err(sz_kernels::Error::Usage("there are no values to measure").into());
+            return Err(amric_kernels::Error::Usage("there are no values to measure").into());
         }
         let (copies, len) = (min_bytes.div_ceil(size_of_val(&once[..])).max(1), once.len());
         let shifted = |copy| starts.iter().map(move |&(job, start)| (job, copy * len + start));

@@ -4,7 +4,7 @@ use crate::driver::Pointers;
 use crate::kernels::{self, Cells, Ptr};
 use crate::pipeline::{Batch, Cost, Source, TASK_ROOM, room};
 use crate::{DeviceView, Error, Values};
-use amr_core::{IndexBox, Precision, Real, View};
+use amric_core::{IndexBox, Precision, Real, View};
 use std::borrow::Cow;
 
 /// The boxes of a chunk as the kernels read them.

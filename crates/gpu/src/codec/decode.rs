@@ -7,8 +7,8 @@ use crate::kernels::{PREFIX_SUMS, Ptr, Row, Run, SUM_XY, SUM_Z, Stream, THREADS,
 use crate::kernels::{UNPACK, WARPS};
 use crate::pipeline::{Batch, Cost, Span, room};
 use crate::{Error, Target};
-use sz_kernels::parts::Parsed;
-use sz_kernels::{Header, huffman};
+use amric_kernels::parts::Parsed;
+use amric_kernels::{Header, huffman};
 
 /// How far past its stream a damaged piece can make `unpack` read: a piece of the longest words,
 /// and the loads that run ahead.
@@ -57,7 +57,8 @@ fn offsets(stream: &huffman::Stream<'_>, count: usize) -> Vec<u32> {
 
 /// Copies a chunk's pieces and lists to `input`, and describes its boxes.
 fn stage(parsed: &Parsed<'_>, mut input: &mut [u8]) -> BoxTable {
-    let run = |run: &sz_kernels::parts::Run| Run { first: run.start, end: run.end, bits: run.bits };
+    let run =
+        |run: &amric_kernels::parts::Run| Run { first: run.start, end: run.end, bits: run.bits };
     let runs: Vec<Run> = parsed.body.exact.runs().iter().map(run).collect();
     let pieces = parsed.codes.streams.iter().map(|s| s.as_ref().map_or(&[][..], |s| s.pieces));
     for part in pieces.chain([bytemuck::cast_slice(&parsed.body.wide), bytemuck::cast_slice(&runs)])

@@ -7,8 +7,8 @@ use super::{Workspace, pack};
 use crate::kernels::{CORNERS, TILE};
 use crate::pipeline::{Batch, Cost};
 use crate::{Chunk, DeviceView, EncodeJob, Error};
-use amr_core::{Precision, Real, with_real};
-use sz_kernels::parts::{self, Bias, Lattice};
+use amric_core::{Precision, Real, with_real};
+use amric_kernels::parts::{self, Bias, Lattice};
 
 /// What the survey of a chunk leads to.
 enum Decision {

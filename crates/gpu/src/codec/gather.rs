@@ -4,7 +4,7 @@ use super::boxes::{BoxTable, base_cost, bring};
 use crate::kernels::{GATHER, Gathering};
 use crate::pipeline::{Batch, Cost, room};
 use crate::{Chunk, EncodeJob, Error, Values};
-use amr_core::{View, with_real};
+use amric_core::{View, with_real};
 
 pub(crate) fn cost(job: &&EncodeJob<'_>) -> Cost {
     let base =

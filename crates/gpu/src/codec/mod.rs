@@ -1,6 +1,6 @@
 //! The host's half of the `fast` codec on a device: what each batch launches, and in which order.
 //!
-//! Every decision that shapes a chunk's bytes is made by `sz_kernels::parts`, as on the CPU.
+//! Every decision that shapes a chunk's bytes is made by `amric_kernels::parts`, as on the CPU.
 
 pub(crate) mod boxes;
 pub(crate) mod decode;
@@ -13,7 +13,7 @@ pub(crate) mod survey;
 use crate::kernels::{ALPHABET, Cells, LAYERS, LENGTH_BITS, PIECE, TALLIES, TILE, UNUSED_SYMBOL};
 use crate::kernels::{Ptr, WARPS};
 use crate::pipeline::{Batch, room};
-use sz_kernels::huffman::Code;
+use amric_kernels::huffman::Code;
 
 impl Cells {
     fn tiles(&self) -> usize {

@@ -8,10 +8,10 @@ use crate::kernels::{self, Encoding, LAYERS, LIST_RUNS, LIST_WIDE, MEASURE, PACK
 use crate::kernels::{PREFIX_SUMS, Ptr, RUN_STARTS, Report, Row, Run, WARPS, WIDE_CELLS};
 use crate::pipeline::{Batch, Span, room};
 use crate::{Chunk, EncodeJob, Error};
-use amr_core::{Real, with_real};
+use amric_core::{Real, with_real};
+use amric_kernels::huffman::{Code, Stream};
+use amric_kernels::parts::{self, Bias, Body, ExactRuns, SparseParts};
 use bytemuck::Zeroable;
-use sz_kernels::huffman::{Code, Stream};
-use sz_kernels::parts::{self, Bias, Body, ExactRuns, SparseParts};
 
 /// The room for a chunk's pieces and lists: a wide residual and the longest words for every cell.
 /// Only a chunk that is mostly exact values overflows it, and goes to the CPU.

@@ -6,10 +6,10 @@ use crate::Error;
 use crate::kernels::{COMPACT, COMPACT_PASSES, Cells, Encoding, PREDICT, PREFIX_SUMS, Ptr};
 use crate::kernels::{QUANTIZE, Report, Row, SUM_ERRORS, TALLIES, TILE};
 use crate::pipeline::{Batch, Span, room};
-use amr_core::Range;
+use amric_core::Range;
+use amric_kernels::parts::Lattice;
 use bytemuck::Zeroable;
 use std::mem::offset_of;
-use sz_kernels::parts::Lattice;
 
 /// How one chunk goes onto its lattice.
 pub(super) struct Plan {

@@ -4,8 +4,8 @@ use super::boxes::{BoxTable, base_cost};
 use crate::kernels::{CORNERS, Cells, PICK, Reading, SURVEY, Site, Survey, THREADS};
 use crate::pipeline::{Batch, Cost, Span, room};
 use crate::{DeviceView, Error};
-use amr_core::{IndexBox, Precision, Range, limits};
-use sz_kernels::parts::{self, COUNT_LIMIT, MAX_SITES};
+use amric_core::{IndexBox, Precision, Range, limits};
+use amric_kernels::parts::{self, COUNT_LIMIT, MAX_SITES};
 
 /// The most cells in one job of a range scan.
 const PORTION_CELLS: usize = 1 << 22;
@@ -86,7 +86,7 @@ pub(crate) fn portions(
     precision: Precision,
     views: &[DeviceView],
 ) -> Result<Vec<Portion>, Error> {
-    const TOO_LARGE: sz_kernels::Error = sz_kernels::Error::Usage("a box has too many cells");
+    const TOO_LARGE: amric_kernels::Error = amric_kernels::Error::Usage("a box has too many cells");
     let (mut rest, mut portions) = (views.to_vec(), Vec::<Portion>::new());
     while let Some(view) = rest.pop() {
         let (cells, shape) = (view.region.cells(), view.region.shape());

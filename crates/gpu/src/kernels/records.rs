@@ -1,8 +1,8 @@
 //! The constants and records that the host and the kernels share.
 
 use super::declare::{Array, Ptr, constants, records};
-use sz_kernels::huffman::Symbol;
-use sz_kernels::parts;
+use amric_kernels::huffman::Symbol;
+use amric_kernels::parts;
 
 constants! {
     const WARP = 32;

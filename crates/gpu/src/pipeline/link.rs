@@ -8,7 +8,7 @@ use super::{Batch, Pipeline, Span};
 use crate::Error;
 use crate::cpu::lock;
 use crate::driver::{DeviceMemory, Event, PinnedMemory, Pointers};
-use amr_core::{Real, View};
+use amric_core::{Real, View};
 
 /// Large enough to hide the cost of queuing a copy, small enough to start the first one soon.
 const SLICE_BYTES: usize = 2 << 20;

@@ -1,8 +1,8 @@
 //! The filter function, called the way HDF5 calls it.
 
 use super::*;
-use amr_core::{IndexBox, Precision, View};
-use sz_kernels::{Bound, Encoder, Layout, Preset, Settings};
+use amric_core::{IndexBox, Precision, View};
+use amric_kernels::{Bound, Encoder, Layout, Preset, Settings};
 
 fn run(flags: c_uint, words: &[u32], input: &[u8]) -> Option<Vec<u8>> {
     let mut buffer = padded_copy(input, input.len() + 1).unwrap().as_mut_ptr().cast();

@@ -13,9 +13,9 @@ use std::path::{Path, PathBuf};
 /// extends the file if they lie beyond its end.
 ///
 /// ```no_run
-/// use mpi_writer::{Extent, Options, SharedFile, Team};
+/// use amric_mpi_writer::{Extent, Options, SharedFile, Team};
 ///
-/// let universe = mpi_writer::mpi::initialize().expect("MPI starts once");
+/// let universe = amric_mpi_writer::mpi::initialize().expect("MPI starts once");
 /// let team = Team::new(&universe.world());
 /// team.agree(if team.rank() == 0 { std::fs::write("out", b"header") } else { Ok(()) })?;
 ///
@@ -23,7 +23,7 @@ use std::path::{Path, PathBuf};
 /// let own = Extent { offset: 6 + 4 * team.rank() as u64, bytes: b"data" };
 /// file.write_two_phase(&[own], &Options::default())?;
 /// println!("{} write calls", file.close()?.calls);
-/// # Ok::<(), mpi_writer::Error>(())
+/// # Ok::<(), amric_mpi_writer::Error>(())
 /// ```
 pub struct SharedFile<'a> {
     pub(super) team: &'a Team,

@@ -59,7 +59,7 @@ pub struct Aggregator {
 /// No aggregator writes more than the mean plus one stripe.
 ///
 /// ```
-/// use mpi_writer::{Options, Piece, Plan};
+/// use amric_mpi_writer::{Options, Piece, Plan};
 ///
 /// // Rank 0 holds nearly everything, but both ranks write half.
 /// let pieces = vec![
@@ -68,7 +68,7 @@ pub struct Aggregator {
 /// ];
 /// let plan = Plan::new(pieces, &[0, 0], &Options::default())?;
 /// assert!(plan.aggregators().iter().all(|aggregator| aggregator.bytes == 4 << 20));
-/// # Ok::<(), mpi_writer::Error>(())
+/// # Ok::<(), amric_mpi_writer::Error>(())
 /// ```
 #[derive(Clone, Debug)]
 pub struct Plan {

@@ -1,7 +1,7 @@
 //! One rank's failure is every rank's error, and nothing hangs.
 
 use crate::{Write, create, on_ranks, options};
-use mpi_writer::{Error, Extent, SharedFile};
+use amric_mpi_writer::{Error, Extent, SharedFile};
 
 #[test]
 fn wrong_arguments_on_one_rank_fail_everywhere_and_write_nothing() {

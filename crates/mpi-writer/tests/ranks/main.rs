@@ -4,7 +4,7 @@ mod failures;
 mod study;
 mod writes;
 
-use mpi_writer::{Error, Extent, Options, SharedFile, Team};
+use amric_mpi_writer::{Error, Extent, Options, SharedFile, Team};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -20,7 +20,7 @@ fn on_ranks(counts: &[usize], body: impl Fn(&Team, &Path)) {
             eprintln!("{panic}");
             std::process::exit(1);
         }));
-        let universe = mpi_writer::mpi::initialize().unwrap();
+        let universe = amric_mpi_writer::mpi::initialize().unwrap();
         body(&Team::new(&universe.world()), folder.as_ref());
         return println!("{FINISHED}");
     }

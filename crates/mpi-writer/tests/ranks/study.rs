@@ -1,7 +1,7 @@
 //! The studies count their calls as the papers do.
 
 use crate::{on_ranks, options};
-use mpi_writer::study::{self, Config, Method};
+use amric_mpi_writer::study::{self, Config, Method};
 
 #[test]
 fn the_studies_show_fewer_calls_and_better_balance() {

@@ -1,8 +1,8 @@
 //! The right bytes reach the right places, and no others change.
 
 use crate::{Write, create, on_ranks, options};
+use amric_mpi_writer::{Extent, MAX_CALL_BYTES, Options, SharedFile};
 use fastrand::Rng;
-use mpi_writer::{Extent, MAX_CALL_BYTES, Options, SharedFile};
 use std::os::unix::fs::FileExt;
 
 const UNTOUCHED: u8 = 0xee;

@@ -1,7 +1,7 @@
 //! How values are written, and the line of text that version 1 puts before each box.
 
 use super::words::{BoxText, numbers, put_integer};
-use amr_core::{Hierarchy, Precision};
+use amric_core::{Hierarchy, Precision};
 
 /// A FAB line is shorter than this.
 pub const LONGEST_LINE: usize = 320;

@@ -3,8 +3,8 @@
 use super::lines::Lines;
 use super::words::{BoxText, general, numbers, per_axis};
 use crate::error::Result;
-use amr_core::limits::{MAX_BOXES, MAX_FIELDS, MAX_LEVELS};
-use amr_core::{Hierarchy, Level, Precision};
+use amric_core::limits::{MAX_BOXES, MAX_FIELDS, MAX_LEVELS};
+use amric_core::{Hierarchy, Level, Precision};
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;

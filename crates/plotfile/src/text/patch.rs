@@ -1,6 +1,6 @@
 //! How a text differs from the one that amric would write, so that only the difference is stored.
 
-use amr_core::wire::{Malformed, Put, Reader};
+use amric_core::wire::{Malformed, Put, Reader};
 
 /// The default patch changes nothing.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

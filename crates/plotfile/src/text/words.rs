@@ -1,6 +1,6 @@
 //! Numbers and boxes as AMReX's streams print them.
 
-use amr_core::{IndexBox, Point};
+use amric_core::{IndexBox, Point};
 use std::str::FromStr;
 
 /// The numbers in `text`, whatever spaces, commas and brackets lie between them.

@@ -12,7 +12,7 @@ use super::tables::{
     ESCAPE, FIELD, FIELD_BITS, PROBABILITY_BITS, REACH, TABLES, TOKEN_BITS, TOTAL, Tables,
 };
 use crate::vector::{Isa, room};
-use amr_core::wire::{Malformed, Put, Reader};
+use amric_core::wire::{Malformed, Put, Reader};
 
 const WORD_BITS: u32 = u16::BITS;
 /// States stay below 2 to this power, so they fit signed lanes.

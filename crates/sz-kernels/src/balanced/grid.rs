@@ -5,7 +5,7 @@
 
 use super::simd::{LANES, LaneSet, NO_SLOT, Slots};
 use crate::exact_runs::ExactRuns;
-use amr_core::IndexBox;
+use amric_core::IndexBox;
 use std::array::from_fn;
 
 /// A block has at most 2 to this power cells, or half as many unless it has three dimensions.

@@ -3,7 +3,7 @@
 
 use crate::codec::Tolerance;
 use crate::vector::{ROUNDER, greater, hold, lesser};
-use amr_core::{Precision, Range, Real};
+use amric_core::{Precision, Range, Real};
 use fearless_simd::{f32x8, f64x8, prelude::*};
 
 /// The most units that the range may span. Up to here, a residual times the `f32` reciprocal of a

@@ -6,7 +6,7 @@
 
 use super::grid::{Grid, places};
 use super::simd::Move;
-use amr_core::wire::{Malformed, Put, Reader};
+use amric_core::wire::{Malformed, Put, Reader};
 
 /// Known cells that a line takes from other blocks: one before it and two after it.
 pub const HALO_ROWS: usize = 3;

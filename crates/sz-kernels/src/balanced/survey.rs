@@ -2,7 +2,7 @@
 
 use super::lattice::Lattice;
 use crate::lorenzo::{self, Site};
-use amr_core::{Real, View};
+use amric_core::{Real, View};
 
 /// How much a second difference is taken to grow when the spacing doubles.
 const GROWTH: f32 = 4.0;

@@ -9,8 +9,8 @@ use super::tables::{CONTEXTS, TOTAL, frequencies};
 use crate::codec::Tolerance;
 use crate::exact_runs::ExactRuns;
 use crate::vector::Isa;
-use amr_core::wire::Reader;
-use amr_core::{IndexBox, Precision, Range};
+use amric_core::wire::Reader;
+use amric_core::{IndexBox, Precision, Range};
 use std::array::from_fn;
 
 /// Numbers that look random, the same in every run.

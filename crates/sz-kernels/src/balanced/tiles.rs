@@ -9,7 +9,7 @@ use super::lattice::Lattice;
 use super::simd::{Groups, LANES, Row, on_simd, transpose};
 use super::sweep::Field;
 use crate::vector::{AHEAD, dispatch, prefetch};
-use amr_core::{Real, View};
+use amric_core::{Real, View};
 use fearless_simd::{f32x8, prelude::*};
 use std::array::from_fn;
 

@@ -6,7 +6,7 @@
 use super::{Body, Lattice};
 use crate::scan;
 use crate::vector::{Isa, ROUNDER, dispatch, hold};
-use amr_core::{Range, Real, View};
+use amric_core::{Range, Real, View};
 
 /// Errors are summed as integers, this many to a step, so that their order does not matter.
 pub const UNITS_PER_STEP: f64 = (1 << 20) as f64;

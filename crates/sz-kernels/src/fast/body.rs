@@ -5,8 +5,8 @@ use crate::codec::Tolerance;
 use crate::exact_runs::ExactRuns;
 use crate::huffman;
 use crate::lorenzo::Axes;
-use amr_core::wire::{Malformed, Put, Reader};
-use amr_core::{Range, Real};
+use amric_core::wire::{Malformed, Put, Reader};
+use amric_core::{Range, Real};
 
 /// The code of a residual whose zigzag is at least this. The rest is in [`Body::wide`].
 pub const WIDE: u32 = 255;

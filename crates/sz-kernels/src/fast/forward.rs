@@ -4,7 +4,7 @@ use super::body::{Body, WIDE};
 use super::lattice::REACH;
 use crate::scan;
 use crate::vector::{AHEAD, ROUNDER, Reals, load_pair, prefetch, room};
-use amr_core::{Precision, Range, Real, View};
+use amric_core::{Precision, Range, Real, View};
 use fearless_simd::prelude::*;
 use fearless_simd::{i32x16, u8x16, u32x16};
 

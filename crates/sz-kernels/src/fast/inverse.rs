@@ -2,8 +2,8 @@
 
 use super::body::{Body, WIDE};
 use crate::vector::{AHEAD, prefetch, room};
-use amr_core::wire::Malformed;
-use amr_core::{IndexBox, Real};
+use amric_core::wire::Malformed;
+use amric_core::{IndexBox, Real};
 use fearless_simd::prelude::*;
 use fearless_simd::{i32x4, i32x8, u8x16, u32x8, u64x2};
 

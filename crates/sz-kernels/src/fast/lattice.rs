@@ -3,7 +3,7 @@
 
 use crate::lorenzo::Axes;
 use crate::vector::{ROUNDER, hold};
-use amr_core::{Range, Real};
+use amric_core::{Range, Real};
 
 /// The largest origin. So far below 2^53, a lattice point always rounds to its own number.
 pub const MAX_ORIGIN: i64 = 1 << 47;

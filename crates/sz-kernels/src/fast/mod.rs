@@ -17,8 +17,8 @@ use crate::lorenzo::Axes;
 use crate::sparse::{Sparse, SparseParts};
 use crate::vector::{Isa, dispatch};
 use crate::{lorenzo, scan};
-use amr_core::wire::{Malformed, Reader};
-use amr_core::{IndexBox, Range, Real, View};
+use amric_core::wire::{Malformed, Reader};
+use amric_core::{IndexBox, Range, Real, View};
 
 /// The `fast` codec and its buffers.
 #[derive(Default)]

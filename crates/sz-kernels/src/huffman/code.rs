@@ -2,7 +2,7 @@
 
 use super::Symbol;
 use crate::bits::{MAX_GAMMA_BYTES, Packer, Unpacker};
-use amr_core::wire::{Malformed, Reader};
+use amric_core::wire::{Malformed, Reader};
 
 const LONGEST: usize = <u16 as Symbol>::MAX_LENGTH as usize;
 

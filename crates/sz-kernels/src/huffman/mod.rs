@@ -8,7 +8,7 @@ mod pieces;
 
 pub use code::{Code, Word};
 
-use amr_core::wire::{Malformed, Reader};
+use amric_core::wire::{Malformed, Reader};
 
 /// `u8` or `u16`.
 pub trait Symbol: Copy + Into<usize> {

@@ -5,7 +5,7 @@
 use super::{Code, Stream, Symbol};
 use crate::bits::{MAX_BITS, Packer, peek};
 use crate::vector::dispatch;
-use amr_core::wire::Malformed;
+use amric_core::wire::Malformed;
 use fearless_simd::Level;
 
 /// Pieces that are decoded together, to hide the latency of each one's table lookups.

@@ -7,8 +7,8 @@ use crate::lorenzo::{self, Axes};
 use crate::scan::{self, from_bits, to_bits};
 use crate::sparse::{Sparse, SparseParts};
 use crate::vector::{AHEAD, Isa, dispatch, prefetch, room};
-use amr_core::wire::{Malformed, Reader};
-use amr_core::{IndexBox, Real, View};
+use amric_core::wire::{Malformed, Reader};
+use amric_core::{IndexBox, Real, View};
 use std::mem::replace;
 
 /// Rows are taken in batches of about this many values, so that vector and bit loops each run long.

@@ -1,6 +1,6 @@
 //! Uniform truncation: cutting boxes into unit blocks (section 3.1 of the paper).
 
-use amr_core::IndexBox;
+use amric_core::IndexBox;
 use std::array::from_fn;
 use std::cmp::Reverse;
 use std::ops::RangeInclusive;

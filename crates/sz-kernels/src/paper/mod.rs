@@ -18,8 +18,8 @@ mod tests;
 mod transfer;
 
 use crate::codec::{Lossy, Tolerance};
-use amr_core::wire::{Malformed, Reader};
-use amr_core::{IndexBox, Real, View};
+use amric_core::wire::{Malformed, Reader};
+use amric_core::{IndexBox, Real, View};
 use blocks::{Block, UNITS};
 use fearless_simd::Level;
 use quantizer::Quantizer;

@@ -3,7 +3,7 @@
 //! Every operation is a plain IEEE one within a lane, so all instruction sets agree.
 
 use crate::codec::Tolerance;
-use amr_core::Precision;
+use amric_core::Precision;
 use fearless_simd::{f64x4, mask64x4, prelude::*, u64x4};
 use std::array::from_fn;
 

@@ -5,8 +5,8 @@ use super::quantizer::{EXACT, PREDICTED};
 use super::section::{self, Flags};
 use super::transfer::{narrow, widen};
 use crate::huffman;
-use amr_core::wire::{Malformed, Put, Reader};
-use amr_core::{Precision, with_real};
+use amric_core::wire::{Malformed, Put, Reader};
+use amric_core::{Precision, with_real};
 
 /// Codes that share a flag. A stretch of nothing but `PREDICTED` is quiet and is left out, since a
 /// Huffman code would spend a bit on each.

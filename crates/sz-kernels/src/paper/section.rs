@@ -1,6 +1,6 @@
 //! Sections: runs of bytes that go through zstd apart, since their statistics differ.
 
-use amr_core::wire::{Malformed, Put, Reader};
+use amric_core::wire::{Malformed, Put, Reader};
 use std::cell::RefCell;
 use zstd::zstd_safe::{CCtx, DCtx};
 

@@ -5,8 +5,8 @@ use super::blocks::Block;
 use super::interp::cluster::pack;
 use super::{Paper, Predictor, SzInterp, SzLr};
 use crate::codec::Tolerance;
-use amr_core::wire::Reader;
-use amr_core::{IndexBox, View};
+use amric_core::wire::Reader;
+use amric_core::{IndexBox, View};
 
 pub use super::blocks::{tiles as unit_blocks, usable_unit};
 

@@ -2,7 +2,7 @@
 
 use super::blocks::Block;
 use super::quantizer::LANES;
-use amr_core::{IndexBox, Precision, Real, View};
+use amric_core::{IndexBox, Precision, Real, View};
 use std::ops::Range;
 
 /// Places in a buffer from one cell to the next along y and z. Along x they are consecutive.

@@ -8,8 +8,8 @@ use crate::exact_runs::ExactRuns;
 use crate::scan;
 use crate::sparse::{Sparse, SparseParts};
 use crate::vector::{Isa, dispatch, hold, room};
-use amr_core::wire::{Malformed, Reader};
-use amr_core::{Precision, Range, Real, View};
+use amric_core::wire::{Malformed, Reader};
+use amric_core::{Precision, Range, Real, View};
 use binary_log::{exp2, log2};
 
 /// A cell's class is the sum of these.

@@ -1,9 +1,9 @@
 //! The stored form of a list of boxes. Every field repeats it, so it is packed bit by bit.
 
 use crate::bits::{MAX_GAMMA_BYTES, Packer, Unpacker};
-use amr_core::IndexBox;
-use amr_core::limits::{MAX_GHOST, MAX_INDEX};
-use amr_core::wire::{Malformed, gcd};
+use amric_core::IndexBox;
+use amric_core::limits::{MAX_GHOST, MAX_INDEX};
+use amric_core::wire::{Malformed, gcd};
 use std::array::from_fn;
 use std::ops::Range;
 

@@ -7,8 +7,8 @@ use crate::lossless::Lossless;
 use crate::paper::{SzInterp, SzLr};
 use crate::vector::Isa;
 use crate::{Codec, Preset, Settings, scan};
-use amr_core::wire::{Malformed, Put, Reader};
-use amr_core::{IndexBox, Range, Real, View};
+use amric_core::wire::{Malformed, Put, Reader};
+use amric_core::{IndexBox, Range, Real, View};
 
 /// The codecs and their buffers.
 #[derive(Default)]

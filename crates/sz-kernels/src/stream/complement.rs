@@ -1,6 +1,6 @@
 //! Cuts what is left of a box around its holes into few, large boxes.
 
-use amr_core::IndexBox;
+use amric_core::IndexBox;
 use std::array::from_fn;
 use std::ops::Range;
 

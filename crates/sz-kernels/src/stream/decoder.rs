@@ -4,8 +4,8 @@ use super::codecs::Codecs;
 use super::{Error, Header};
 use crate::pwrel::PwRel;
 use crate::vector::{Isa, Reals};
-use amr_core::wire::{Malformed, Reader};
-use amr_core::{IndexBox, Precision, Real, View, copy_region};
+use amric_core::wire::{Malformed, Reader};
+use amric_core::{IndexBox, Precision, Real, View, copy_region};
 
 /// Decodes chunks, reusing its buffers. Keep one per thread.
 #[derive(Default)]

@@ -5,8 +5,8 @@ use super::{Error, Layout, header};
 use crate::pwrel::{self, PwRel};
 use crate::vector::{Isa, hold};
 use crate::{Bound, Codec, Covered, Preset, Settings, scan};
-use amr_core::wire::Put;
-use amr_core::{IndexBox, Precision, Range, Real, View};
+use amric_core::wire::Put;
+use amric_core::{IndexBox, Precision, Range, Real, View};
 
 /// The bound whose lattice is the whole numbers.
 const WHOLE_NUMBERS: f64 = 0.5;

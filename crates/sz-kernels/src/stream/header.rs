@@ -2,8 +2,8 @@
 
 use super::{Error, Layout};
 use crate::Codec;
-use amr_core::Precision;
-use amr_core::wire::Reader;
+use amric_core::Precision;
+use amric_core::wire::Reader;
 
 const VERSION: u8 = 1;
 /// Where the codec and the flags lie.

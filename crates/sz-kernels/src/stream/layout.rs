@@ -4,8 +4,8 @@ use super::box_list::{self, MAX_BOXES, MAX_REACH};
 use super::complement::complement;
 use super::{Error, MAX_CHUNK_VALUES};
 use crate::bits::{MAX_GAMMA_BYTES, Packer, Unpacker};
-use amr_core::wire::{Malformed, Reader};
-use amr_core::{IndexBox, Precision};
+use amric_core::wire::{Malformed, Reader};
+use amric_core::{IndexBox, Precision};
 use std::sync::OnceLock;
 
 /// A chunk's boxes, and the parts of each that a finer level covers. All fields share one, and

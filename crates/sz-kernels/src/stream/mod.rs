@@ -14,7 +14,7 @@ pub use encoder::{Encoder, Summary};
 pub use header::Header;
 pub use layout::Layout;
 
-use amr_core::wire::Malformed;
+use amric_core::wire::Malformed;
 
 /// The most values that one chunk may hold. HDF5 limits a chunk to 4 GiB.
 pub const MAX_CHUNK_VALUES: usize = 1 << 28;

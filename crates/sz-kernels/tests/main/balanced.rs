@@ -1,12 +1,12 @@
 //! What the `balanced` codec promises beyond the bound, on layouts with many groups.
 
 use crate::support::*;
-use amr_core::{IndexBox, Point, Real, View};
+use amric_core::{IndexBox, Point, Real, View};
+use amric_kernels::parts::Isa;
+use amric_kernels::{Bound, Codec, Decoder, Encoder, Layout, Preset, Settings};
 use proptest::array::uniform3;
 use proptest::collection::vec;
 use proptest::prelude::*;
-use sz_kernels::parts::Isa;
-use sz_kernels::{Bound, Codec, Decoder, Encoder, Layout, Preset, Settings};
 
 fn within(bound: f64) -> Settings {
     Settings::new(Bound::Abs(bound), Preset::Balanced)

@@ -1,9 +1,9 @@
 //! The bound is strict on any field, and bad arguments are errors.
 
 use crate::support::*;
-use amr_core::{IndexBox, Real, View};
+use amric_core::{IndexBox, Real, View};
+use amric_kernels::{Bound, Codec, Decoder, Encoder, Error, Layout, Preset, Settings};
 use proptest::prelude::*;
-use sz_kernels::{Bound, Codec, Decoder, Encoder, Error, Layout, Preset, Settings};
 
 fn any_field<T: Real>(layout: &Layout, kind: u8, scale: f64, tightness: f64) {
     let values: Vec<T> = field(layout, |i, wave| match kind {

@@ -1,10 +1,10 @@
 //! Dropped cells cost nothing and decode to the stand-in; all others are stored once.
 
 use crate::support::*;
-use amr_core::{IndexBox, Real};
+use amric_core::{IndexBox, Real};
+use amric_kernels::{Bound, Covered, Layout, Preset, Settings};
 use proptest::collection::vec;
 use proptest::prelude::*;
-use sz_kernels::{Bound, Covered, Layout, Preset, Settings};
 
 fn dropping(bounds: &[Bound]) -> impl Iterator<Item = Settings> {
     all_settings(bounds).map(|settings| Settings { covered: Covered::Drop, ..settings })

@@ -1,8 +1,8 @@
 //! Damage is an error, and no bytes make a decoder panic, even under a checksum that matches.
 
 use crate::support::*;
-use amr_core::Real;
-use sz_kernels::{Bound, Covered, Decoder, Error, Header, Preset, Settings};
+use amric_core::Real;
+use amric_kernels::{Bound, Covered, Decoder, Error, Header, Preset, Settings};
 
 const CHECKSUM: usize = 4;
 

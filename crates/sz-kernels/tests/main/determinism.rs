@@ -1,9 +1,9 @@
 //! Bytes depend on the boxes, values and settings alone.
 
 use crate::support::*;
-use amr_core::{IndexBox, Real, View, copy_region};
-use sz_kernels::parts::Isa;
-use sz_kernels::{Bound, Covered, Decoder, Encoder, Layout, Settings};
+use amric_core::{IndexBox, Real, View, copy_region};
+use amric_kernels::parts::Isa;
+use amric_kernels::{Bound, Covered, Decoder, Encoder, Layout, Settings};
 
 const BOUNDS: [Bound; 3] = [Bound::Abs(1e-2), Bound::PwRel(1e-2), Bound::Lossless];
 

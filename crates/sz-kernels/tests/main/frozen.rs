@@ -2,9 +2,9 @@
 
 use crate::balanced::landscape;
 use crate::support::*;
-use amr_core::{IndexBox, Real};
+use amric_core::{IndexBox, Real};
+use amric_kernels::{Bound, Codec, Covered, Decoder, Layout, Preset, Settings};
 use std::path::Path;
-use sz_kernels::{Bound, Codec, Covered, Decoder, Layout, Preset, Settings};
 
 /// `values_crc` is the CRC-32 of the decoded values, which are the same on every platform.
 fn check<T: Real>(name: &str, values: &[T], settings: Settings, codec: Codec, values_crc: u32) {

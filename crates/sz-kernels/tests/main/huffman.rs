@@ -1,10 +1,10 @@
 //! The Huffman coder restores every stream, comes close to the entropy, and refuses bad bytes.
 
 use crate::support::cases;
-use amr_core::wire::Reader;
+use amric_core::wire::Reader;
+use amric_kernels::huffman::{Code, Symbol, decode, encode};
 use proptest::collection::vec;
 use proptest::prelude::*;
-use sz_kernels::huffman::{Code, Symbol, decode, encode};
 
 /// Returns the size of the stream.
 fn round_trip<S: Symbol + PartialEq>(symbols: &[S]) -> usize {

@@ -1,12 +1,12 @@
 //! The vector kernels of `fast` agree with a plain version, at every length and instruction set.
 
 use crate::support::*;
-use amr_core::wire::Reader;
-use amr_core::{IndexBox, Real, View};
+use amric_core::wire::Reader;
+use amric_core::{IndexBox, Real, View};
+use amric_kernels::huffman::{self, Stream};
+use amric_kernels::parts::{self, Bias, Body, Isa, LAYERS, Lattice, Site, SparseParts, WIDE};
+use amric_kernels::{Bound, Codec, Decoder, Encoder, Layout, Preset, Settings};
 use std::array::from_fn;
-use sz_kernels::huffman::{self, Stream};
-use sz_kernels::parts::{self, Bias, Body, Isa, LAYERS, Lattice, Site, SparseParts, WIDE};
-use sz_kernels::{Bound, Codec, Decoder, Encoder, Layout, Preset, Settings};
 
 /// The eight values around a site, with NaN outside its box.
 fn corners<T: Real>(views: &[View<'_, T>], site: Site) -> [T; 8] {

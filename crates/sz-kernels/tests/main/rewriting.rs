@@ -1,8 +1,8 @@
 //! A rewritable chunk can be restored, changed and encoded again without its error growing.
 
 use crate::support::*;
-use amr_core::Real;
-use sz_kernels::{Bound, Settings};
+use amric_core::Real;
+use amric_kernels::{Bound, Settings};
 
 fn rewritable(bounds: &[Bound]) -> impl Iterator<Item = Settings> {
     all_settings(bounds).map(|settings| Settings { rewritable: true, ..settings })

@@ -1,10 +1,10 @@
 //! No chunk is larger than stated, and layouts cost little.
 
 use crate::support::*;
-use amr_core::{IndexBox, Precision, Real};
+use amric_core::{IndexBox, Precision, Real};
+use amric_kernels::{Bound, Codec, Header, Layout, Preset, Settings};
 use proptest::collection::vec;
 use proptest::prelude::*;
-use sz_kernels::{Bound, Codec, Header, Layout, Preset, Settings};
 
 fn overhead(layout: &Layout) -> usize {
     layout.max_chunk_bytes(Precision::F64) - 8 * layout.values()

@@ -1,10 +1,10 @@
 //! What the tests share: generated fields, a round trip, and the judge of its result.
 
-use amr_core::{IndexBox, Point, Range, Real, View};
+use amric_core::{IndexBox, Point, Range, Real, View};
+use amric_kernels::{Bound, Decoder, Encoder, Header, Layout, Preset, Settings, Summary};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
-use sz_kernels::{Bound, Decoder, Encoder, Header, Layout, Preset, Settings, Summary};
 
 pub const PRESETS: [Preset; 4] = [Preset::Fast, Preset::Balanced, Preset::SzLr, Preset::SzInterp];
 

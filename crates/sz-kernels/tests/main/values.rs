@@ -1,8 +1,8 @@
 //! Values that have broken other compressors.
 
 use crate::support::*;
-use amr_core::{Precision, Real};
-use sz_kernels::{Bound, Codec, Layout, Preset, Settings};
+use amric_core::{Precision, Real};
+use amric_kernels::{Bound, Codec, Layout, Preset, Settings};
 
 const BOUNDS: [Bound; 4] = [Bound::Abs(1e-3), Bound::PwRel(1e-3), Bound::Lossless, Bound::Abs(0.0)];
 

@@ -3,7 +3,7 @@
 use super::passes::{MAX_RUN, Run, Spline};
 use crate::paper::quantizer::{Codes, EXACT, LANES, PREDICTED, Quantizer, Tally};
 use crate::paper::residuals::{Residuals, Supply, exact_cells};
-use amr_core::wire::Malformed;
+use amric_core::wire::Malformed;
 use fearless_simd::{f64x4, prelude::*};
 
 /// One run in this many is tried with both splines. A prime falls in step with no cluster's side.

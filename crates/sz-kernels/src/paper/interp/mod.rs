@@ -11,7 +11,7 @@ use super::residuals::{Residuals, Supply};
 use super::transfer::{Load, Store};
 use super::{Job, Predictor, section};
 use crate::vector::dispatch;
-use amr_core::wire::{Malformed, Reader};
+use amric_core::wire::{Malformed, Reader};
 use cluster::Cluster;
 use passes::{ORIGIN, Pass, Run, Spline, passes};
 

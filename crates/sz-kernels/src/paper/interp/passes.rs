@@ -1,6 +1,6 @@
 //! The order in which interpolation visits a cluster's cells, and the weights it gives neighbours.
 
-use amr_core::wire::Malformed;
+use amric_core::wire::Malformed;
 
 /// The place of a cluster's first cell in its buffer. The place before it holds that cell's
 /// prediction, so that it needs no code of its own.

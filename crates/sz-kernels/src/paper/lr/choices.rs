@@ -3,7 +3,7 @@
 use super::plane::{Coefficients, TERMS};
 use crate::paper::quantizer::LANES;
 use crate::paper::section::{self, Flags};
-use amr_core::wire::{Malformed, Put, Reader};
+use amric_core::wire::{Malformed, Put, Reader};
 
 /// The longest varint.
 const MAX_VARINT_BYTES: usize = 10;

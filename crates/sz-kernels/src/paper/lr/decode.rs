@@ -5,7 +5,7 @@ use super::grid::Small;
 use super::plane::Plane;
 use crate::paper::quantizer::{LANES, PREDICTED, Quantizer};
 use crate::paper::residuals::{Supply, exact_cells};
-use amr_core::wire::Malformed;
+use amric_core::wire::Malformed;
 use fearless_simd::{mask64x4, prelude::*};
 
 impl LorenzoRegression {

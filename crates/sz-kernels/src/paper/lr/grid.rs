@@ -4,7 +4,7 @@ use super::Lanes;
 use crate::paper::blocks::tiles;
 use crate::paper::quantizer::LANES;
 use crate::paper::transfer::Strides;
-use amr_core::IndexBox;
+use amric_core::IndexBox;
 use fearless_simd::{f64x4, prelude::*};
 
 /// Four unit blocks of one shape. One more layer of cells before them on each axis holds a constant,

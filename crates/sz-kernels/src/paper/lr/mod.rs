@@ -16,7 +16,7 @@ use super::residuals::{Residuals, Supply};
 use super::transfer::{Lanes, Load, Store};
 use super::{Job, Predictor};
 use crate::vector::dispatch;
-use amr_core::wire::{Malformed, Reader};
+use amric_core::wire::{Malformed, Reader};
 use choices::Choices;
 use grid::Grid;
 

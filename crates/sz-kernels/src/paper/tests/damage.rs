@@ -3,8 +3,8 @@
 use super::{Field, mixed};
 use crate::codec::Lossy;
 use crate::paper::{SzInterp, SzLr};
-use amr_core::IndexBox;
-use amr_core::wire::Malformed;
+use amric_core::IndexBox;
+use amric_core::wire::Malformed;
 
 fn sample() -> Field<f32> {
     let boxes = [[8, 8, 8], [9, 5, 1]].map(|shape| IndexBox::with_shape([-4, 0, 0], shape));

@@ -3,7 +3,7 @@
 use super::{Field, noise};
 use crate::codec::Lossy;
 use crate::paper::{SzInterp, SzLr};
-use amr_core::IndexBox;
+use amric_core::IndexBox;
 
 /// Ragged boxes that are quiet, smooth and noisy in turn, with a NaN and a spike. Plain arithmetic
 /// makes the values the same on every platform.

@@ -7,8 +7,8 @@ mod promises;
 
 use super::{Paper, Predictor};
 use crate::codec::{Lossy, Tolerance};
-use amr_core::wire::{Malformed, Reader};
-use amr_core::{IndexBox, Range, Real, View};
+use amric_core::wire::{Malformed, Reader};
+use amric_core::{IndexBox, Range, Real, View};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 

@@ -5,7 +5,7 @@ use crate::paper::blocks::{cut, groups};
 use crate::paper::interp::cluster::{neighbours_together, pack};
 use crate::paper::lr::small_side;
 use crate::paper::{SzInterp, SzLr};
-use amr_core::IndexBox;
+use amric_core::IndexBox;
 use proptest::prelude::*;
 
 fn cube() -> Vec<IndexBox> {

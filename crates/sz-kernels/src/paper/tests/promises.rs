@@ -5,7 +5,7 @@ use crate::codec::Lossy;
 use crate::paper::interp::Interpolation;
 use crate::paper::lr::LorenzoRegression;
 use crate::paper::{Paper, Predictor, SzInterp, SzLr};
-use amr_core::{IndexBox, Real, View};
+use amric_core::{IndexBox, Real, View};
 use fearless_simd::Level;
 use proptest::prelude::*;
 
