@@ -1,9 +1,10 @@
 //! What each fuzz target does with an input, and the valid inputs that it starts from.
 
 mod chunk;
+mod metadata;
 mod text;
 
-use amric::{Bound, CompressOptions, Engine, Preset};
+use amric::Preset;
 use std::path::{Path, PathBuf};
 
 fn data(name: &str) -> PathBuf {
@@ -15,7 +16,7 @@ pub fn try_input(target: &str, bytes: &[u8]) -> bool {
     match target {
         "header" => text::try_file("Header", bytes),
         "cell_h" => text::try_file("Level_1/Cell_H", bytes),
-        "metadata" => amric::internal::read_metadata(bytes).is_ok(),
+        "metadata" => metadata::read(bytes).is_ok(),
         _ => chunk::try_chunk(bytes),
     }
 }
@@ -32,7 +33,7 @@ fn seeds(target: &str) -> Vec<Vec<u8>> {
         "header" => files("Header"),
         "cell_h" => files("Level_1/Cell_H"),
         "metadata" => ["formats/warpx-particles", "formats/warpx-1d", "hdf5/amrex-multi.h5"]
-            .map(metadata)
+            .map(|sample| metadata::seed(&data(sample)))
             .into(),
         "lossless" => chunk::seeds(Lossless, Preset::Fast),
         "pwrel" => chunk::seeds(PwRel(0.05), Preset::Fast),
@@ -41,13 +42,6 @@ fn seeds(target: &str) -> Vec<Vec<u8>> {
             chunk::seeds(Abs(0.01), *preset.expect("a known target"))
         }
     }
-}
-
-fn metadata(sample: &str) -> Vec<u8> {
-    let folder = tempfile::tempdir().expect("a scratch folder");
-    let (archive, options) = (folder.path().join("a.h5"), CompressOptions::new(Bound::Rel(1e-2)));
-    let written = Engine::cpu(1).and_then(|mut cpu| cpu.compress(data(sample), &archive, &options));
-    written.and_then(|_| amric::internal::metadata_of(&archive)).expect("an archive of a sample")
 }
 
 /// Puts a target's valid inputs into its corpus.

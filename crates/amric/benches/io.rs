@@ -5,7 +5,7 @@
 //!     --config 'target."cfg(all())".runner = "mpirun -n 4"'
 //! ```
 
-use amric::internal::IoBench;
+use amric::internal::{IoBench, bench_io};
 use amric::{Bound, CompressOptions, Engine, Ranks, mpi};
 
 fn main() -> amric::Result<()> {
@@ -19,7 +19,7 @@ fn main() -> amric::Result<()> {
         plotfile: None,
         options: CompressOptions::new(Bound::Rel(1e-3)),
     };
-    let report = bench.run(&mut ranks.agree(Engine::cpu(ranks.threads()))?, &ranks)?;
+    let report = bench_io(&mut ranks.agree(Engine::cpu(ranks.threads()))?, &ranks, &bench)?;
     if ranks.rank() == 0 {
         print!("{report}");
     }

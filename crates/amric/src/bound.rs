@@ -1,7 +1,8 @@
 //! Error bounds as users state them.
 
-use crate::{Error, Preset, Result};
+use crate::error::{Error, Result};
 use amric_core::Range;
+use amric_kernels::Preset;
 use std::fmt;
 use std::str::FromStr;
 
@@ -34,23 +35,16 @@ impl Bound {
         parameters.with_preset(preset).user_values().map_err(|why| Error::usage(why.to_string()))
     }
 
-    /// The stored number of the bound's kind, and its size.
-    pub(crate) fn parts(self) -> (u8, f64) {
+    /// The number in the bound, which is 0 if it is lossless.
+    pub(crate) fn size(self) -> f64 {
         match self {
-            Self::Lossless => (0, 0.0),
-            Self::Abs(size) => (1, size),
-            Self::PwRel(size) => (2, size),
-            Self::Rel(size) => (3, size),
+            Self::Lossless => 0.0,
+            Self::Abs(size) | Self::PwRel(size) | Self::Rel(size) => size,
         }
     }
 
-    pub(crate) fn from_parts(kind: u8, size: f64) -> Option<Self> {
-        let all = [Self::Lossless, Self::Abs(size), Self::PwRel(size), Self::Rel(size)];
-        all.get(usize::from(kind))?.checked().ok()
-    }
-
     pub(crate) fn checked(self) -> Result<Self> {
-        match self.parts().1 {
+        match self.size() {
             0.0..=f64::MAX => Ok(self),
             size => {
                 Err(Error::usage(format!("a bound must be finite and not negative, not {size}")))
@@ -66,7 +60,7 @@ impl Bound {
             }
             Self::Abs(size) if size > 0.0 => amric_kernels::Bound::Abs(size),
             Self::PwRel(share) if share > 0.0 => amric_kernels::Bound::PwRel(share),
-            _ => amric_kernels::Bound::Lossless,
+            Self::Abs(_) | Self::PwRel(_) | Self::Lossless => amric_kernels::Bound::Lossless,
         }
     }
 
@@ -89,25 +83,43 @@ impl fmt::Display for Bound {
             Self::Lossless => return f.write_str("lossless"),
         };
         match f.precision() {
-            Some(decimals) => write!(f, "{kind}:{:.decimals$e}", self.parts().1),
-            None => write!(f, "{kind}:{:e}", self.parts().1),
+            Some(decimals) => write!(f, "{kind}:{:.decimals$e}", self.size()),
+            None => write!(f, "{kind}:{:e}", self.size()),
         }
     }
+}
+
+/// The terms of a bound, such as `rel:1e-3`, as they come one by one.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Terms(Option<Bound>);
+
+impl Terms {
+    /// Adds a term, or gives the one of its `kind` another size. Returns the bound so far.
+    pub fn add(&mut self, kind: &str, size: &str) -> Result<Bound> {
+        let number = size.trim().parse();
+        let size = number.map_err(|_| Error::usage(format!("{size:?} is not a number")))?;
+        let term = match kind {
+            "rel" => Bound::Rel(size),
+            "abs" => Bound::Abs(size),
+            "pwrel" => Bound::PwRel(size),
+            _ => return Err(unknown(&format!("{kind}:{size}"))),
+        };
+        Ok(*self.0.insert(term.checked()?))
+    }
+}
+
+fn unknown(text: &str) -> Error {
+    Error::usage(format!("{text:?} is not rel:X, abs:X, pwrel:X or lossless"))
 }
 
 impl FromStr for Bound {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let size = |word: &str| {
-            word.trim().parse().map_err(|_| Error::usage(format!("{word:?} is not a number")))
-        };
         match text.split_once(':') {
-            Some(("rel", word)) => Self::Rel(size(word)?).checked(),
-            Some(("abs", word)) => Self::Abs(size(word)?).checked(),
-            Some(("pwrel", word)) => Self::PwRel(size(word)?).checked(),
+            Some((kind, size)) => Terms::default().add(kind, size),
             None if text == "lossless" => Ok(Self::Lossless),
-            _ => Err(Error::usage(format!("{text:?} is not rel:X, abs:X, pwrel:X or lossless"))),
+            None => Err(unknown(text)),
         }
     }
 }

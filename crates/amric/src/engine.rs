@@ -1,20 +1,24 @@
-//! The threads, back ends and buffers that do the work, kept from one file to the next.
+//! The library's front: the operations on whole files, with the threads that they share.
 
-use crate::pipeline::{Lane, guarded};
-use crate::{Error, ErrorKind, Preset, Progress, Result};
-use amric_gpu::{Backend, Cpu, Cuda};
-use std::sync::Mutex;
+use crate::archive::Archive;
+use crate::error::Result;
+use crate::operations::bench::{self, CodecBenchmark};
+use crate::operations::compress::{self, CompressReport};
+use crate::operations::decompress::{self, RestoreReport};
+use crate::operations::in_situ;
+use crate::operations::sweep::{self, Trial};
+use crate::operations::verify::{self, VerifyReport};
+use crate::options::{CompressOptions, RestoreOptions};
+use crate::pipeline::{Workers, lock};
+use crate::progress::Progress;
+use crate::ranks::Ranks;
+use crate::source::{Plotfile, Snapshot};
+use std::path::Path;
 
-/// The raw bytes that a GPU is handed at once.
-const GPU_BATCH_BYTES: usize = 1 << 28;
-
-/// Compresses, restores and verifies. Its results never depend on its threads or device.
+/// Compresses, restores and verifies. With a given preset, its results never depend on its threads
+/// or device.
 pub struct Engine {
-    pub(crate) pool: rayon::ThreadPool,
-    /// One for each thread, or one in all for a GPU.
-    pub(crate) lanes: Vec<Mutex<Lane>>,
-    pub(crate) progress: Progress,
-    gpu_name: Option<String>,
+    pub(crate) workers: Workers,
 }
 
 /// What an engine's GPU has done since it was opened.
@@ -34,61 +38,159 @@ pub struct DeviceReport {
 impl Engine {
     /// An engine with this many threads; 0 means one for each core.
     pub fn cpu(threads: usize) -> Result<Self> {
-        let pool = pool(threads)?;
-        let lane = |_| Ok(Mutex::new(Lane::new(Box::new(Cpu::new(1)?))));
-        let lanes = (0..pool.current_num_threads()).map(lane).collect::<Result<_>>()?;
-        Ok(Self { pool, lanes, progress: Progress::default(), gpu_name: None })
+        Ok(Self { workers: Workers::cpu(threads)? })
     }
 
     /// An engine that codes on a CUDA device, and reads and writes with `threads`. Devices are
     /// numbered round and round, so each rank of a node may pass its place there.
     pub fn cuda(device: usize, threads: usize) -> Result<Self> {
-        let cuda = guarded(|| Ok(Cuda::open(device % Cuda::device_count()?.max(1), threads)?))?;
-        let gpu_name = Some(cuda.name().to_owned());
-        let lanes = vec![Mutex::new(Lane::new(Box::new(cuda) as Box<dyn Backend>))];
-        Ok(Self { pool: pool(threads)?, lanes, progress: Progress::default(), gpu_name })
+        Ok(Self { workers: Workers::cuda(device, threads)? })
     }
 
     /// A handle through which another thread can watch or cancel the work.
     pub fn progress(&self) -> Progress {
-        self.progress.clone()
+        self.workers.progress.clone()
     }
 
     /// The number of threads.
     pub fn threads(&self) -> usize {
-        self.pool.current_num_threads()
+        self.workers.pool.current_num_threads()
     }
 
     /// What the GPU has done, if there is one.
     pub fn device_report(&self) -> Option<DeviceReport> {
-        let name = self.gpu_name.clone()?;
-        let done = crate::pipeline::lock(&self.lanes[0]).backend.statistics();
+        let name = self.workers.gpu_name.clone()?;
+        let done = lock(&self.workers.lanes[0]).backend.statistics();
         let (chunks, cpu_chunks) = (done.chunks, done.cpu_chunks);
         Some(DeviceReport { name, chunks, cpu_chunks, overlap_ratio: done.overlap_ratio() })
     }
 
-    /// The preset to use when the caller chose this one, or none.
-    pub(crate) fn preset(&self, chosen: Option<Preset>) -> Result<Preset> {
-        match (chosen, &self.gpu_name) {
-            (_, None) => Ok(chosen.unwrap_or_default()),
-            (None | Some(Preset::Fast), Some(_)) => Ok(Preset::Fast),
-            (Some(_), Some(_)) => Err(amric_gpu::Error::Preset.into()),
-        }
+    /// Compresses the plotfile at `input` into an archive at `output`, which appears only once it
+    /// is whole and on the disk.
+    pub fn compress(
+        &mut self,
+        input: impl AsRef<Path>,
+        output: impl AsRef<Path>,
+        options: &CompressOptions,
+    ) -> Result<CompressReport> {
+        self.compress_on(&Ranks::alone(), input, output, options)
     }
 
-    /// A lane takes jobs until they hold this many raw bytes, and always at least one.
-    pub(crate) fn batch_bytes(&self) -> usize {
-        if self.gpu_name.is_some() { GPU_BATCH_BYTES } else { 0 }
+    /// Collective: like [`compress`](Self::compress), with the work shared among `ranks`. The
+    /// archive restores to the same values. Rank 0's `output` counts, and rank 0 verifies.
+    pub fn compress_on(
+        &mut self,
+        ranks: &Ranks,
+        input: impl AsRef<Path>,
+        output: impl AsRef<Path>,
+        options: &CompressOptions,
+    ) -> Result<CompressReport> {
+        compress::compress(&self.workers, ranks, input.as_ref(), output.as_ref(), options)
     }
 
-    /// Does a whole task on the engine's threads, and turns a panic into an error.
-    pub(crate) fn install<T: Send>(&self, task: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-        self.pool.install(|| guarded(task))
+    /// Collective: compresses the boxes of all `ranks` into an archive at rank 0's `output`, which
+    /// appears only once it is whole and on the disk. A relative bound uses the range over all
+    /// ranks. Keep the engine and the ranks for the next write, which then reuses their threads,
+    /// buffers and GPU context.
+    ///
+    /// ```
+    /// use amric::{Archive, Bound, BoxValues, CompressOptions, Engine, Ranks, Snapshot};
+    /// use amric::{Hierarchy, IndexBox, Level, Precision};
+    ///
+    /// # let scratch = tempfile::tempdir()?;
+    /// # let path = scratch.path().join("plt00010.h5");
+    /// let domain = IndexBox::new([0; 3], [15; 3]);
+    /// let level = Level {
+    ///     domain,
+    ///     boxes: vec![domain],
+    ///     ghost: [0; 3],
+    ///     nodal: [false; 3],
+    ///     precision: Precision::F64,
+    ///     cell_size: [1.0 / 16.0; 3],
+    ///     step: 10,
+    /// };
+    /// let mut snapshot = Snapshot::new(Hierarchy {
+    ///     dims: 3,
+    ///     fields: vec!["density".into()],
+    ///     time: 0.5,
+    ///     prob_lo: [0.0; 3],
+    ///     prob_hi: [1.0; 3],
+    ///     coordinate_system: 0,
+    ///     levels: vec![level],
+    /// });
+    /// // The simulation's array has two ghost cells on each side, which are skipped.
+    /// let cells = domain.grow([2; 3]);
+    /// let density = vec![1.25; cells.cells()];
+    /// snapshot.add(0, 0, 0..1, BoxValues::host(cells, &density));
+    ///
+    /// let options = CompressOptions::new(Bound::Rel(1e-3));
+    /// Engine::cpu(0)?.write(&Ranks::alone(), &snapshot, &path, &options)?;
+    /// assert_eq!(Archive::open(&path)?.read_box::<f64>(0, 0, 0)?[[3, 2, 1]], 1.25);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn write(
+        &mut self,
+        ranks: &Ranks,
+        snapshot: &Snapshot<'_>,
+        output: impl AsRef<Path>,
+        options: &CompressOptions,
+    ) -> Result<CompressReport> {
+        in_situ::write(&self.workers, ranks, snapshot, output.as_ref(), options)
     }
-}
 
-fn pool(threads: usize) -> Result<rayon::ThreadPool> {
-    let build = || rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-    let pool = h5z_amric::with_default_floats(build);
-    pool.map_err(|why| Error::new(ErrorKind::Io, format!("threads cannot be started: {why}")))
+    /// Restores an archive, or a part of it, at `output`, which appears only once it is whole and
+    /// on the disk. A part comes with the notes beside `Header`, such as `job_info`, but with no
+    /// particles or other folders.
+    pub fn decompress(
+        &mut self,
+        archive: &Archive,
+        output: impl AsRef<Path>,
+        options: &RestoreOptions,
+    ) -> Result<RestoreReport> {
+        self.decompress_on(&Ranks::alone(), archive, output, options)
+    }
+
+    /// Collective: like [`decompress`](Self::decompress), with the work shared among `ranks`, which
+    /// have each opened the archive. Rank 0's `output` counts.
+    pub fn decompress_on(
+        &mut self,
+        ranks: &Ranks,
+        archive: &Archive,
+        output: impl AsRef<Path>,
+        options: &RestoreOptions,
+    ) -> Result<RestoreReport> {
+        decompress::decompress(&self.workers, ranks, archive, output.as_ref(), options)
+    }
+
+    /// Decodes all of an archive, and if there is an `original`, compares the two. Damage and
+    /// broken bounds are in the report; an error means that the check could not be made.
+    pub fn verify(
+        &mut self,
+        original: Option<&Plotfile>,
+        archive: &Archive,
+    ) -> Result<VerifyReport> {
+        self.workers.install(|| verify::compare(&self.workers, original, archive))
+    }
+
+    /// Compresses and restores the named `fields`, or all if there are none, with each of the
+    /// `trials`. It reads the values twice however many trials there are, and writes nothing.
+    pub fn sweep(
+        &mut self,
+        plotfile: &Plotfile,
+        trials: &[CompressOptions],
+        fields: &[String],
+    ) -> Result<Vec<Trial>> {
+        self.workers.install(|| sweep::sweep(&self.workers, plotfile, trials, fields))
+    }
+
+    /// Loads a plotfile, times compressing and restoring it in memory, and checks the result.
+    /// The times hold all that a file's do except reading and writing: planning, range scans,
+    /// tuning, checksums and refilling dropped cells.
+    pub fn bench_codec(
+        &mut self,
+        plotfile: &Plotfile,
+        options: &CompressOptions,
+    ) -> Result<CodecBenchmark> {
+        self.workers.install(|| bench::time_codec(&self.workers, plotfile, options))
+    }
 }

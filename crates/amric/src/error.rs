@@ -79,6 +79,19 @@ impl From<amric_plotfile::Error> for Error {
     }
 }
 
+impl From<amric_archive::Error> for Error {
+    fn from(error: amric_archive::Error) -> Self {
+        let kind = match error.kind {
+            amric_archive::ErrorKind::Usage => ErrorKind::Usage,
+            amric_archive::ErrorKind::Io => ErrorKind::Io,
+            amric_archive::ErrorKind::Input => ErrorKind::Input,
+            amric_archive::ErrorKind::Damaged => ErrorKind::Damaged,
+            amric_archive::ErrorKind::Unsupported => ErrorKind::Unsupported,
+        };
+        Self::new(kind, error.to_string())
+    }
+}
+
 impl From<amric_gpu::Error> for Error {
     fn from(error: amric_gpu::Error) -> Self {
         let kind = match error {

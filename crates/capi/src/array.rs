@@ -36,7 +36,8 @@ pub unsafe extern "C" fn amric_array_compress(
             }
             let form = (IndexBox::with_shape([0; 3], shape), precision(value_type)?);
             let values = Given { first: values, strides, memory }.values(form, 1)?;
-            compress_array(&mut context.engine, form, values, &options.0).map(amric_buffer)
+            compress_array(&mut context.engine, form.0, form.1, values, &options.0)
+                .map(amric_buffer)
         })
     }
 }

@@ -20,9 +20,19 @@ pub fn bound(kind: &'static str) -> impl Fn(&str) -> amric::Result<Bound> + Clon
     move |size| format!("{kind}:{size}").parse()
 }
 
-fn field_bound(text: &str) -> Result<(String, Bound), String> {
-    let (name, bound) = text.rsplit_once('=').ok_or("write it as NAME=rel:1e-3")?;
-    Ok((name.into(), bound.parse().map_err(|error: amric::Error| error.to_string())?))
+/// Checks a flag's text by the library's parser, so that a mistake is shown beside its flag.
+fn setting(key: &'static str) -> impl Fn(&str) -> amric::Result<Setting> + Clone {
+    move |value| {
+        CompressOptions::new(Bound::Lossless).set(key, value)?;
+        Ok(Setting { key, value: value.into() })
+    }
+}
+
+/// One flag for [`CompressOptions::set`].
+#[derive(Clone)]
+struct Setting {
+    key: &'static str,
+    value: String,
 }
 
 #[derive(Args)]
@@ -47,8 +57,8 @@ struct BoundFlags {
 #[command(next_help_heading = "Coding")]
 pub struct CodingFlags {
     /// Another bound for one field: rel:X, abs:X, pwrel:X or lossless. May be repeated
-    #[arg(long, value_name = "NAME=BOUND", value_parser = field_bound)]
-    field: Vec<(String, Bound)>,
+    #[arg(long, value_name = "NAME=BOUND", value_parser = setting("field"))]
+    field: Vec<Setting>,
     /// The codec [default: balanced, or fast with --device cuda]
     #[arg(long, value_parser = choice(Preset::ALL, Preset::name))]
     preset: Option<Preset>,
@@ -64,7 +74,9 @@ impl CodingFlags {
         let BoundFlags { rel, abs, pwrel, .. } = self.bound;
         let mut options = CompressOptions::new(rel.or(abs).or(pwrel).unwrap_or(Bound::Lossless));
         (options.preset, options.covered) = (self.preset, self.covered);
-        options.fields.clone_from(&self.field);
+        for Setting { key, value } in &self.field {
+            options.set(key, value).expect("the flag was checked");
+        }
         options
     }
 }
@@ -97,7 +109,7 @@ enum Device {
 #[derive(Args)]
 #[command(next_help_heading = "Resources")]
 pub struct EngineFlags {
-    /// Where chunks are coded. The result is the same
+    /// Where chunks are coded. With the same --preset, the result is the same
     #[arg(long, default_value = "cpu")]
     device: Device,
     #[command(flatten)]
@@ -162,9 +174,8 @@ mod tests {
     use super::*;
 
     #[test]
-    fn names_may_hold_commas_and_equals_signs() {
+    fn names_may_hold_commas() {
         let known = ["a".to_owned(), "f(x,y)".to_owned()];
         assert_eq!(split_names("a,f(x,y),b", &known), ["a", "f(x,y)", "b"]);
-        assert_eq!(field_bound("E=mc2=abs:1"), Ok(("E=mc2".into(), Bound::Abs(1.0))));
     }
 }

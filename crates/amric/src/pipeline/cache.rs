@@ -1,8 +1,9 @@
 //! The chunks that were decoded last, for readers that come back to them.
 
-use super::{Buffer, Job};
-use crate::Result;
-use crate::archive::Contents;
+use super::buffer::Buffer;
+use super::contents::Contents;
+use crate::error::Result;
+use amric_archive::format::Job;
 use amric_core::{IndexBox, Real, View, with_real};
 use amric_kernels::{Decoder, Header};
 

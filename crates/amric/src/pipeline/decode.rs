@@ -1,8 +1,13 @@
 //! From chunks to values, with dropped cells filled in.
 
-use super::{Buffer, ChunkCache, Hole, Job, Lane, lock, refill};
-use crate::archive::Contents;
-use crate::{Engine, Result};
+use super::buffer::Buffer;
+use super::cache::ChunkCache;
+use super::contents::Contents;
+use super::guard::lock;
+use super::refill::{Hole, refill};
+use super::workers::{Lane, Workers};
+use crate::error::Result;
+use amric_archive::format::Job;
 use amric_core::{IndexBox, Piece, with_real};
 use amric_gpu::{DecodeJob, Target};
 use rayon::prelude::*;
@@ -20,82 +25,78 @@ pub struct Restored<'a> {
 
 type Swap<'a> = dyn Fn(Job, &mut Buffer) + Sync + 'a;
 
-impl Engine {
-    /// Decodes `jobs`. `consume` gets the values of each, or what is wrong with its chunk, on any
-    /// thread; `deliver` gets what that returned, in order.
-    pub(crate) fn decode<R: Send>(
-        &self,
-        contents: &Contents,
-        jobs: &[Job],
-        consume: impl Fn(Job, Result<Restored<'_>>) -> Result<R> + Sync,
-        deliver: impl FnMut(Job, R) -> Result<()> + Send,
-    ) -> Result<()> {
-        self.decode_with(contents, jobs, &|_, _| (), (consume, deliver))
-    }
+/// Decodes `jobs`. `consume` gets the values of each, or what is wrong with its chunk, on any
+/// thread; `deliver` gets what that returned, in order.
+pub fn decode<R: Send>(
+    workers: &Workers,
+    contents: &Contents,
+    jobs: &[Job],
+    consume: impl Fn(Job, Result<Restored<'_>>) -> Result<R> + Sync,
+    deliver: impl FnMut(Job, R) -> Result<()> + Send,
+) -> Result<()> {
+    decode_with(workers, contents, jobs, &|_, _| (), consume, deliver)
+}
 
-    /// Decodes each job into a buffer of the caller's. `swap` exchanges that with the one that it
-    /// is given, once before the job and once after.
-    pub(crate) fn decode_into(
-        &self,
-        contents: &Contents,
-        jobs: &[Job],
-        swap: &Swap<'_>,
-    ) -> Result<()> {
-        let consume = |_, restored: Result<Restored<'_>>| restored.map(drop);
-        self.decode_with(contents, jobs, swap, (consume, |_, ()| Ok(())))
-    }
+/// Decodes each job into a buffer of the caller's. `swap` exchanges that with the one that it
+/// is given, once before the job and once after.
+pub fn decode_into(
+    workers: &Workers,
+    contents: &Contents,
+    jobs: &[Job],
+    swap: &Swap<'_>,
+) -> Result<()> {
+    let consume = |_, restored: Result<Restored<'_>>| restored.map(drop);
+    decode_with(workers, contents, jobs, swap, consume, |_, ()| Ok(()))
+}
 
-    fn decode_with<R: Send>(
-        &self,
-        contents: &Contents,
-        jobs: &[Job],
-        swap: &Swap<'_>,
-        (consume, deliver): (
-            impl Fn(Job, Result<Restored<'_>>) -> Result<R> + Sync,
-            impl FnMut(Job, R) -> Result<()> + Send,
-        ),
-    ) -> Result<()> {
-        let (hierarchy, plan) = (&contents.index.hierarchy, &contents.index.plan);
-        let spare_caches = Mutex::new(Vec::new());
-        let finish = |job: Job, decoded: Result<amric_kernels::Header>, values: &mut Buffer| {
-            let header = match decoded {
-                Ok(header) => header,
-                Err(error) => return consume(job, Err(error)),
-            };
-            let dropped = if header.dropped { header.layout.covered() } else { &[] };
-            let pieces = plan.pieces(job);
-            if header.dropped {
-                let mut cache = lock(&spare_caches).pop().unwrap_or_else(|| ChunkCache::new(1));
-                let filled = fill_dropped(contents, &mut cache, job, dropped, values);
-                lock(&spare_caches).push(cache);
-                if let Err(error) = filled {
-                    return consume(job, Err(error));
-                }
-            }
-            consume(job, Ok(Restored { pieces, dropped, values }))
+fn decode_with<R: Send>(
+    workers: &Workers,
+    contents: &Contents,
+    jobs: &[Job],
+    swap: &Swap<'_>,
+    consume: impl Fn(Job, Result<Restored<'_>>) -> Result<R> + Sync,
+    deliver: impl FnMut(Job, R) -> Result<()> + Send,
+) -> Result<()> {
+    let (hierarchy, plan) = (&contents.index.hierarchy, &contents.index.plan);
+    let spare_caches = Mutex::new(Vec::new());
+    let finish = |job: Job, decoded: Result<amric_kernels::Header>, values: &mut Buffer| {
+        let header = match decoded {
+            Ok(header) => header,
+            Err(error) => return consume(job, Err(error)),
         };
-        let work = |lane: &mut Lane, batch: &[Job]| {
-            let (backend, buffers) = lane.split(batch.len());
-            let chunks: Vec<_> = batch.iter().map(|&job| contents.chunk(job)).collect();
-            let mut work = Vec::with_capacity(batch.len());
-            for ((&job, chunk), buffer) in batch.iter().zip(&chunks).zip(buffers.iter_mut()) {
-                let precision = hierarchy.levels[job.level].precision;
-                swap(job, buffer);
-                buffer.resize_for(plan.values(job), precision);
-                let target = with_real!(precision, T => Target::host(buffer.values_mut::<T>()));
-                work.push(DecodeJob { chunk: chunk.as_deref().unwrap_or_default(), target });
+        let dropped = if header.dropped { header.layout.covered() } else { &[] };
+        let pieces = plan.pieces(job);
+        if header.dropped {
+            let mut cache = lock(&spare_caches).pop().unwrap_or_else(|| ChunkCache::new(1));
+            let filled = fill_dropped(contents, &mut cache, job, dropped, values);
+            lock(&spare_caches).push(cache);
+            if let Err(error) = filled {
+                return consume(job, Err(error));
             }
-            let decoded = backend.decode(&mut work)?;
-            let all = batch.par_iter().zip(chunks).zip(decoded).zip(buffers);
-            all.map(|(((&job, chunk), decoded), buffer)| {
-                let result = finish(job, chunk.and_then(|_| contents.accept(job, decoded)), buffer);
-                swap(job, buffer);
-                result
-            })
-            .collect()
-        };
-        self.run_jobs((hierarchy, plan), jobs, work, deliver)
-    }
+        }
+        consume(job, Ok(Restored { pieces, dropped, values }))
+    };
+    let work = |lane: &mut Lane, batch: &[Job]| {
+        let (backend, buffers) = lane.split(batch.len());
+        let chunks: Vec<_> = batch.iter().map(|&job| contents.chunk(job)).collect();
+        let mut work = Vec::with_capacity(batch.len());
+        for ((&job, chunk), buffer) in batch.iter().zip(&chunks).zip(buffers.iter_mut()) {
+            let precision = hierarchy.levels[job.level].precision;
+            swap(job, buffer);
+            buffer.resize_for(plan.values(job), precision);
+            let target = with_real!(precision, T => Target::host(buffer.values_mut::<T>()));
+            work.push(DecodeJob { chunk: chunk.as_deref().unwrap_or_default(), target });
+        }
+        let decoded = backend.decode(&mut work)?;
+        let all = batch.par_iter().zip(chunks).zip(decoded).zip(buffers);
+        all.map(|(((&job, chunk), decoded), buffer)| {
+            let result = finish(job, chunk.and_then(|_| contents.accept(job, decoded)), buffer);
+            swap(job, buffer);
+            result
+        })
+        .collect()
+    };
+    workers.run_jobs(hierarchy, plan, jobs, work, deliver)
 }
 
 fn fill_dropped(

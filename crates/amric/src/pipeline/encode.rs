@@ -1,12 +1,16 @@
 //! From values to chunks: resolving the bounds, coding the jobs, and what is learnt on the way.
 
-use super::{Buffer, Job, Plan, Source};
-use crate::archive::{FieldRecord, Index};
-use crate::options::Request;
-use crate::{Bound, CompressOptions, Covered, Engine, Error, Preset, Result};
+use super::buffer::Buffer;
+use super::index::{MeshIndex, Record};
+use super::source::Source;
+use super::workers::Workers;
+use crate::bound::Bound;
+use crate::error::{Error, Result};
+use crate::options::{CompressOptions, Request};
+use amric_archive::format::{Job, Plan};
 use amric_core::{Coverage, Hierarchy, Piece, Range, Real, View, unit_side};
 use amric_gpu::{Chunk, EncodeJob, Values};
-use amric_kernels::{Layout, Settings};
+use amric_kernels::{Covered, Layout, Preset, Settings};
 use rayon::prelude::*;
 use std::collections::HashMap;
 
@@ -44,7 +48,7 @@ impl Tally {
 
 /// One hierarchy on its way into an archive.
 pub struct Encoding<'a> {
-    engine: &'a Engine,
+    workers: &'a Workers,
     source: &'a dyn Source,
     pub plan: Plan,
     preset: Preset,
@@ -59,18 +63,18 @@ pub struct Encoding<'a> {
 impl<'a> Encoding<'a> {
     /// Checks the options against the source. Ranges are as the source hints, or empty.
     pub fn new(
-        engine: &'a Engine,
+        workers: &'a Workers,
         source: &'a dyn Source,
         plan: Plan,
         options: &CompressOptions,
     ) -> Result<Self> {
         let (hierarchy, covered) = (source.hierarchy(), options.covered);
-        let (requests, preset) = (options.requests(hierarchy)?, engine.preset(options.preset)?);
+        let (requests, preset) = (options.requests(hierarchy)?, workers.preset(options.preset)?);
         let unit = |level| unit_side(hierarchy, level, covered == Covered::Drop);
         let units = (0..hierarchy.levels.len()).map(unit).collect();
         let hint = |field| source.range_hint(field).filter(|r| (r.max - r.min).is_finite());
         let ranges = (0..requests.len()).map(|f| hint(f).unwrap_or(Range::EMPTY)).collect();
-        Ok(Self { engine, source, plan, preset, covered, requests, units, ranges })
+        Ok(Self { workers, source, plan, preset, covered, requests, units, ranges })
     }
 
     pub fn hierarchy(&self) -> &Hierarchy {
@@ -95,8 +99,9 @@ impl<'a> Encoding<'a> {
         let unknown = |job: &Job| self.is_relative(job.field) && self.ranges[job.field].is_empty();
         let jobs: Vec<_> = jobs.iter().copied().filter(unknown).collect();
         let mut ranges = self.ranges.clone();
-        self.engine.run_jobs(
-            (self.source.hierarchy(), &self.plan),
+        self.workers.run_jobs(
+            self.source.hierarchy(),
+            &self.plan,
             &jobs,
             |lane, batch| {
                 let (backend, buffers) = lane.split(batch.len());
@@ -117,7 +122,7 @@ impl<'a> Encoding<'a> {
         let mut corrected = false;
         for (field, tally) in tallies.iter().enumerate() {
             let Bound::Rel(share) = self.requests[field].bound else { continue };
-            let used = Bound::from_resolved(self.resolved(field)).parts().1;
+            let used = Bound::from_resolved(self.resolved(field)).size();
             let allowed = (share * tally.range.span()).min(f64::MAX);
             if used > allowed || self.ranges[field].span() < NARROWEST_HINT * tally.range.span() {
                 (self.ranges[field], corrected) = (tally.range, true);
@@ -165,8 +170,9 @@ impl<'a> Encoding<'a> {
     ) -> Result<Vec<Tally>> {
         let layouts = self.layouts(jobs)?;
         let mut tallies = vec![Tally::EMPTY; self.requests.len()];
-        self.engine.run_jobs(
-            (self.source.hierarchy(), &self.plan),
+        self.workers.run_jobs(
+            self.source.hierarchy(),
+            &self.plan,
             jobs,
             |lane, batch| {
                 let (backend, buffers) = lane.split(batch.len());
@@ -188,16 +194,17 @@ impl<'a> Encoding<'a> {
         Ok(tallies)
     }
 
-    /// The index of the archive whose chunks came to `tallies`.
-    pub fn index(&self, tallies: &[Tally]) -> Index {
-        let record = |(field, tally): (usize, &Tally)| FieldRecord {
+    /// The index of the mesh whose chunks came to `tallies`.
+    pub fn index(&self, tallies: &[Tally]) -> MeshIndex {
+        let record = |(field, tally): (usize, &Tally)| Record {
             bound: self.requests[field].bound,
             resolved: Bound::from_resolved(self.resolved(field)),
             range: tally.range,
             stored_bytes: tally.stored_bytes,
             exact: tally.exact,
         };
-        Index {
+        MeshIndex {
+            name: String::new(),
             hierarchy: self.source.hierarchy().clone(),
             preset: self.preset.name().into(),
             dropped: self.covered == Covered::Drop,

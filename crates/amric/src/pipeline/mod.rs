@@ -2,18 +2,25 @@
 
 mod buffer;
 mod cache;
+mod contents;
 mod decode;
 mod encode;
-mod plan;
+mod guard;
+mod index;
 mod refill;
 mod source;
+mod tasks;
 mod workers;
 
 pub use buffer::Buffer;
 pub use cache::ChunkCache;
-pub use decode::Restored;
+pub use contents::{Contents, Found, PartStore};
+pub use decode::{Restored, decode, decode_into};
 pub use encode::{Encoding, Tally};
-pub use plan::{Job, Plan};
+pub use guard::{guarded, lock};
+pub use index::{Index, MeshIndex, Record};
 pub use refill::{Hole, refill};
 pub use source::{Source, packed_values};
-pub use workers::{Lane, guarded, lock};
+pub use workers::{Lane, Workers};
+
+pub use amric_archive::format::{Job, Plan};

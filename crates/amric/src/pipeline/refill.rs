@@ -4,9 +4,10 @@
 //! to the next level with a smaller weight, and no level but the first is ever filled in. Each
 //! finer chunk is decoded at most once, and only if it is touched.
 
-use super::{ChunkCache, Job};
-use crate::archive::{Contents, Found};
-use crate::{Error, Result};
+use super::cache::ChunkCache;
+use super::contents::{Contents, Found};
+use crate::error::{Error, Result};
+use amric_archive::format::Job;
 use amric_core::{IndexBox, Point, Real, View, with_real};
 use std::array::from_fn;
 

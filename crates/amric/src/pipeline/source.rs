@@ -1,7 +1,8 @@
 //! Where the values to compress come from.
 
-use super::{Buffer, Job};
-use crate::Result;
+use super::buffer::Buffer;
+use crate::error::Result;
+use amric_archive::format::Job;
 use amric_core::{Hierarchy, Piece, Precision, Range, View, with_real};
 use amric_gpu::Values;
 

@@ -1,14 +1,15 @@
-//! Runs tasks on all lanes and delivers their results in order, with few in flight.
+//! The threads, back ends and buffers that do the work, kept from one file to the next.
 
-use super::{Buffer, Job, Plan};
-use crate::{Engine, Error, ErrorKind, Hierarchy, Result};
-use amric_gpu::Backend;
-use std::collections::BTreeMap;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use super::buffer::Buffer;
+use super::guard::guarded;
+use crate::error::{Error, ErrorKind, Result};
+use crate::progress::Progress;
+use amric_gpu::{Backend, Cpu, Cuda};
+use amric_kernels::Preset;
+use std::sync::Mutex;
 
-/// How many tasks for each lane may be started beyond the first that is not yet delivered.
-const LOOKAHEAD: usize = 4;
+/// The raw bytes that a GPU is handed at once.
+const GPU_BATCH_BYTES: usize = 1 << 28;
 
 /// What one worker keeps from task to task.
 pub struct Lane {
@@ -28,104 +29,52 @@ impl Lane {
     }
 }
 
-/// Locks data that stays usable after a panic elsewhere.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+/// A pool of threads, and the lanes that they work in.
+pub struct Workers {
+    pub pool: rayon::ThreadPool,
+    /// One for each thread, or one in all for a GPU.
+    pub lanes: Vec<Mutex<Lane>>,
+    pub progress: Progress,
+    pub gpu_name: Option<String>,
 }
 
-/// Does `task` in the default floating-point environment, and turns a panic into an error.
-pub fn guarded<T>(task: impl FnOnce() -> Result<T>) -> Result<T> {
-    let task = || h5z_amric::with_default_floats(task);
-    catch_unwind(AssertUnwindSafe(task)).unwrap_or_else(|panic| {
-        let text = panic.downcast_ref::<String>().map(String::as_str);
-        let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
-        Err(Error::new(ErrorKind::Internal, format!("internal error ({text}); please report it")))
-    })
-}
-
-struct Queue<R> {
-    started: usize,
-    delivered: usize,
-    waiting: BTreeMap<usize, Result<R>>,
-    /// Whether some lane is delivering. It does so without the lock, so the others go on.
-    delivering: bool,
-    error: Option<Error>,
-}
-
-impl Engine {
-    /// Calls `work` for each of `count` tasks, and `deliver` with each result in turn. The first
-    /// error in that order ends it.
-    pub(crate) fn run<R: Send>(
-        &self,
-        count: usize,
-        work: impl Fn(&mut Lane, usize) -> Result<R> + Sync,
-        deliver: impl FnMut(usize, R) -> Result<()> + Send,
-    ) -> Result<()> {
-        let waiting = BTreeMap::new();
-        let queue =
-            Mutex::new(Queue { started: 0, delivered: 0, waiting, delivering: false, error: None });
-        let (moved, deliver) = (Condvar::new(), Mutex::new(deliver));
-        let window = LOOKAHEAD * self.lanes.len();
-        let next = || {
-            let blocked = |q: &mut Queue<R>| q.error.is_none() && q.started >= q.delivered + window;
-            let mut q =
-                moved.wait_while(lock(&queue), blocked).unwrap_or_else(PoisonError::into_inner);
-            let task = Some(q.started).filter(|&task| task < count && q.error.is_none())?;
-            q.started += 1;
-            Some(task)
-        };
-        let hand_in = |task, result| {
-            let mut guard = lock(&queue);
-            guard.waiting.insert(task, result);
-            while !guard.delivering && guard.error.is_none() {
-                let due = guard.delivered;
-                let Some(result) = guard.waiting.remove(&due) else { break };
-                guard.delivering = true;
-                drop(guard);
-                let outcome = guarded(|| lock(&deliver)(due, result?));
-                guard = lock(&queue);
-                (guard.delivering, guard.delivered, guard.error) = (false, due + 1, outcome.err());
-                moved.notify_all();
-            }
-        };
-        self.pool.broadcast(|thread| {
-            let Some(mut lane) = self.lanes.get(thread.index()).map(lock) else { return };
-            while let Some(task) = next() {
-                hand_in(
-                    task,
-                    self.progress.check().and_then(|()| guarded(|| work(&mut lane, task))),
-                );
-            }
-        });
-        lock(&queue).error.take().map_or(Ok(()), Err)
+impl Workers {
+    pub fn cpu(threads: usize) -> Result<Self> {
+        let pool = pool(threads)?;
+        let lane = |_| Ok(Mutex::new(Lane::new(Box::new(Cpu::new(1)?))));
+        let lanes = (0..pool.current_num_threads()).map(lane).collect::<Result<_>>()?;
+        Ok(Self { pool, lanes, progress: Progress::default(), gpu_name: None })
     }
 
-    /// Like [`run`](Self::run), for jobs in batches of the size that the back end likes. `work`
-    /// returns one result for each job of its batch.
-    pub(crate) fn run_jobs<R: Send>(
-        &self,
-        (hierarchy, plan): (&Hierarchy, &Plan),
-        jobs: &[Job],
-        work: impl Fn(&mut Lane, &[Job]) -> Result<Vec<R>> + Sync,
-        mut deliver: impl FnMut(Job, R) -> Result<()> + Send,
-    ) -> Result<()> {
-        let mut batches: Vec<(std::ops::Range<usize>, usize)> = Vec::new();
-        for (n, &job) in jobs.iter().enumerate() {
-            let bytes = plan.raw_bytes(hierarchy, job);
-            match batches.last_mut().filter(|(_, full)| *full < self.batch_bytes()) {
-                Some((span, full)) => (span.end, *full) = (n + 1, *full + bytes),
-                None => batches.push((n..n + 1, bytes)),
-            }
+    pub fn cuda(device: usize, threads: usize) -> Result<Self> {
+        let cuda = guarded(|| Ok(Cuda::open(device % Cuda::device_count()?.max(1), threads)?))?;
+        let gpu_name = Some(cuda.name().to_owned());
+        let lanes = vec![Mutex::new(Lane::new(Box::new(cuda) as Box<dyn Backend>))];
+        Ok(Self { pool: pool(threads)?, lanes, progress: Progress::default(), gpu_name })
+    }
+
+    /// The preset to use when the caller chose this one, or none.
+    pub fn preset(&self, chosen: Option<Preset>) -> Result<Preset> {
+        match (chosen, &self.gpu_name) {
+            (_, None) => Ok(chosen.unwrap_or_default()),
+            (None | Some(Preset::Fast), Some(_)) => Ok(Preset::Fast),
+            (Some(_), Some(_)) => Err(amric_gpu::Error::Preset.into()),
         }
-        self.progress.start(batches.iter().map(|(_, bytes)| *bytes as u64).sum());
-        let batch = |task: usize| &jobs[batches[task].0.clone()];
-        self.run(
-            batches.len(),
-            |lane, task| work(lane, batch(task)),
-            |task, results| {
-                self.progress.advance(batches[task].1 as u64);
-                batch(task).iter().zip(results).try_for_each(|(&job, result)| deliver(job, result))
-            },
-        )
     }
+
+    /// A lane takes jobs until they hold this many raw bytes, and always at least one.
+    pub fn batch_bytes(&self) -> usize {
+        if self.gpu_name.is_some() { GPU_BATCH_BYTES } else { 0 }
+    }
+
+    /// Does a whole task on the pool, and turns a panic into an error.
+    pub fn install<T: Send>(&self, task: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        self.pool.install(|| guarded(task))
+    }
+}
+
+fn pool(threads: usize) -> Result<rayon::ThreadPool> {
+    let build = || rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+    let pool = h5z_amric::with_default_floats(build);
+    pool.map_err(|why| Error::new(ErrorKind::Io, format!("threads cannot be started: {why}")))
 }

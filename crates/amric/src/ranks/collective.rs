@@ -1,7 +1,7 @@
 //! What ranks tell each other. Everything here is collective, and does nothing for a rank alone.
 #![cfg_attr(not(feature = "mpi"), allow(unused_variables, unused_mut))]
 
-use super::Ranks;
+use super::team::Ranks;
 use crate::Result;
 use crate::pipeline::Tally;
 use amric_core::Range;

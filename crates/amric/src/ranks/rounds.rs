@@ -4,9 +4,9 @@
 //! there are no more, it joins the other ranks in a write. A rank that has finished goes on joining
 //! with nothing until all have.
 
-use super::{MpiOptions, MpiReport, Ranks, Sink};
-use crate::pipeline::guarded;
-use crate::{Engine, Error, ErrorKind, Result};
+use super::team::{MpiOptions, MpiReport, Ranks, Sink};
+use crate::pipeline::{Workers, guarded};
+use crate::{Error, ErrorKind, Result};
 use amric_mpi_writer::mpi::collective::SystemOperation;
 use amric_mpi_writer::{Extent, SharedFile};
 use amric_plotfile::Run;
@@ -47,13 +47,13 @@ impl Rounds<'_> {
     /// `describe` an item, given its length, and from that rank 0 can `reserve` a place.
     pub fn write_reserved<K: Send, T: Send, const N: usize>(
         &mut self,
-        engine: &Engine,
+        workers: &Workers,
         produce: impl FnOnce(Sink<'_, K>) -> Result<T> + Send,
         describe: impl Fn(&K, usize) -> [u64; N],
         reserve: impl Fn([u64; N]) -> Result<u64>,
     ) -> Result<T> {
         let ranks = self.ranks;
-        self.run(engine, produce, |file, held| {
+        self.run(workers, produce, |file, held| {
             let own: Vec<_> = held.iter().map(|(key, bytes)| describe(key, bytes.len())).collect();
             let all = ranks.gather(&own)?;
             let wanted = if ranks.rank() == 0 { &all[..] } else { &[] };
@@ -75,11 +75,11 @@ impl Rounds<'_> {
     /// Writes items whose runs are scattered over the file, with one collective call in each round.
     pub fn write_aggregated(
         &mut self,
-        engine: &Engine,
+        workers: &Workers,
         produce: impl FnOnce(Sink<'_, Vec<Run>>) -> Result<()> + Send,
     ) -> Result<()> {
         let cap = self.ranks.options.memory_cap;
-        self.run(engine, produce, |file, held| {
+        self.run(workers, produce, |file, held| {
             let extents = held.iter().flat_map(|(runs, bytes)| {
                 runs.iter()
                     .map(|run| Extent { offset: run.extent.offset, bytes: &bytes[run.span()] })
@@ -90,13 +90,13 @@ impl Rounds<'_> {
 
     fn run<K: Send, T: Send>(
         &mut self,
-        engine: &Engine,
+        workers: &Workers,
         produce: impl FnOnce(Sink<'_, K>) -> Result<T> + Send,
         mut write: impl FnMut(&mut SharedFile<'_>, &[Item<K>]) -> Result<()>,
     ) -> Result<T> {
         let (sender, receiver) = sync_channel(0);
         let mut value = None;
-        engine.pool.in_place_scope(|scope| {
+        workers.pool.in_place_scope(|scope| {
             scope.spawn(|_| {
                 let sender = sender;
                 let stopped = |_| Error::new(ErrorKind::Interrupted, "the write has stopped");

@@ -1,6 +1,6 @@
 //! Which rank does which work on a file. Every rank works it out alike, with no messages.
 
-use super::Ranks;
+use super::team::Ranks;
 use crate::Hierarchy;
 use crate::pipeline::{Job, Plan};
 use amric_plotfile::SideBytes;
@@ -13,7 +13,7 @@ const CHUNKS_FOR_WHOLE_BOXES: usize = 16;
 
 impl Ranks {
     /// This rank's share of `jobs`, in their order.
-    pub(crate) fn share_jobs(&self, (of, plan): (&Hierarchy, &Plan), jobs: &[Job]) -> Vec<Job> {
+    pub(crate) fn share_jobs(&self, of: &Hierarchy, plan: &Plan, jobs: &[Job]) -> Vec<Job> {
         let mut tasks: Vec<_> =
             jobs.chunk_by(|a, b| (a.level, a.chunk) == (b.level, b.chunk)).collect();
         if tasks.len() < CHUNKS_FOR_WHOLE_BOXES * self.size() {

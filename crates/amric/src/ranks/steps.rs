@@ -1,9 +1,9 @@
 //! Steps that succeed on all ranks or on none. Everything here is collective.
 
-use super::Ranks;
-use crate::pipeline::guarded;
-use crate::staging::Staging;
-use crate::{Engine, Error, Hierarchy, Result};
+use super::team::Ranks;
+use crate::output::Staging;
+use crate::pipeline::{Workers, guarded};
+use crate::{Error, Hierarchy, Result};
 use amric_plotfile::Files;
 use std::collections::BTreeSet;
 use std::ffi::OsString;
@@ -16,26 +16,27 @@ impl Ranks {
     /// Every rank does `task` on its engine's threads.
     pub(crate) fn each<T: Send>(
         &self,
-        engine: &Engine,
+        workers: &Workers,
         task: impl FnOnce() -> Result<T> + Send,
     ) -> Result<T> {
-        self.agree(engine.install(task))
+        self.agree(workers.install(task))
     }
 
     /// Only rank 0 does `task`, and only it gets the value.
     pub(crate) fn first<T: Send>(
         &self,
-        engine: &Engine,
+        workers: &Workers,
         task: impl FnOnce() -> Result<T> + Send,
     ) -> Result<Option<T>> {
-        self.agree((self.rank() == 0).then(|| engine.install(task)).transpose())
+        self.agree((self.rank() == 0).then(|| workers.install(task)).transpose())
     }
 
     /// Every rank has `write` fill the same draft, which then gets rank 0's name for the output.
     /// After an error no rank returns before the draft is gone.
     pub(crate) fn staged<T>(
         &self,
-        (output, force): (&Path, bool),
+        output: &Path,
+        force: bool,
         input: Option<&Path>,
         write: impl FnOnce(&Path) -> Result<T>,
     ) -> Result<T> {

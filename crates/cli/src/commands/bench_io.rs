@@ -49,7 +49,8 @@ impl Io {
                 plotfile: self.plotfile.as_deref(),
                 options,
             };
-            let result = bench.run(&mut self.engine.engine_of(ranks)?, ranks)?;
+            let mut engine = self.engine.engine_of(ranks)?;
+            let result = amric::internal::bench_io(&mut engine, ranks, &bench)?;
             self.report.print(&result, || result.to_string().lines().map(Into::into).collect())
         })
     }

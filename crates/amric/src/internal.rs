@@ -1,0 +1,44 @@
+//! What amric's own programs share. It is no part of the stable interface.
+
+use crate::operations::array;
+use crate::{Archive, Bound, BoxValues, CompressOptions, Engine, Error, ErrorKind};
+use crate::{IndexBox, Precision, Ranks, Result};
+
+pub use crate::operations::array::CompressedArray;
+#[cfg(feature = "mpi")]
+pub use crate::operations::bench::{IoBench, IoReport};
+pub use crate::operations::read::Probe;
+pub use crate::output::Staging;
+pub use crate::pipeline::guarded;
+
+/// The bytes of an array whose `values` have this `precision` and hold `cells`.
+pub fn compress_array(
+    engine: &mut Engine,
+    cells: IndexBox,
+    precision: Precision,
+    values: BoxValues<'_>,
+    options: &CompressOptions,
+) -> Result<Vec<u8>> {
+    array::compress_array(&engine.workers, cells, precision, values, options)
+}
+
+/// Collective: runs the benchmark of writes on ranks of MPI.
+#[cfg(feature = "mpi")]
+pub fn bench_io(engine: &mut Engine, ranks: &Ranks, bench: &IoBench<'_>) -> Result<IoReport> {
+    bench.run(&engine.workers, ranks)
+}
+
+/// An error of the library's type.
+pub fn error(kind: ErrorKind, message: impl Into<String>) -> Error {
+    Error::new(kind, message)
+}
+
+/// The bound that a field of the archive keeps to, without the cost of a whole description.
+pub fn resolved_bound(archive: &Archive, field: usize) -> Bound {
+    archive.contents.index.fields[field].resolved
+}
+
+/// Collective: rank 0's words.
+pub fn broadcast(ranks: &Ranks, words: Vec<u64>) -> Vec<u64> {
+    ranks.broadcast(words)
+}

@@ -1,0 +1,94 @@
+//! An archive that one or many ranks are writing.
+//!
+//! Only rank 0 calls HDF5. Alone, it stores each part as it comes. Under MPI it reserves the parts
+//! that all ranks hold, at their exact sizes, and the bytes go there in a two-phase write.
+
+use crate::error::{Error, Result};
+use crate::pipeline::{Encoding, Index, Workers};
+#[cfg(feature = "mpi")]
+use crate::ranks::Rounds;
+use crate::ranks::{MpiReport, Ranks, Sink};
+use amric_archive::Writer;
+#[cfg(feature = "mpi")]
+use amric_archive::format::Key;
+use amric_archive::format::{Catalog, Origin, Part};
+use std::path::Path;
+
+/// Every method is collective, and so is dropping it.
+pub struct Draft<'a> {
+    workers: &'a Workers,
+    ranks: &'a Ranks,
+    path: &'a Path,
+    #[cfg(feature = "mpi")]
+    rounds: Option<Rounds<'a>>,
+    /// The keys by which ranks tell rank 0 of their parts.
+    #[cfg_attr(not(feature = "mpi"), expect(dead_code))]
+    catalog: Catalog,
+    /// Only rank 0 has one.
+    writer: Option<Writer<'a>>,
+}
+
+impl<'a> Draft<'a> {
+    pub fn create(
+        workers: &'a Workers,
+        ranks: &'a Ranks,
+        path: &'a Path,
+        of: &Encoding<'_>,
+    ) -> Result<Self> {
+        let create: fn(&'a Path) -> _ = Writer::create;
+        #[cfg(feature = "mpi")]
+        let create = if ranks.team().is_some() { Writer::create_reserving } else { create };
+        let start = || {
+            let mut writer = create(path)?;
+            writer.add_mesh(of.hierarchy(), &of.plan)?;
+            Ok(writer)
+        };
+        let mut catalog = Catalog::default();
+        catalog.add_mesh(of.hierarchy(), &of.plan);
+        Ok(Self {
+            writer: ranks.first(workers, start)?,
+            #[cfg(feature = "mpi")]
+            rounds: ranks.open(path)?,
+            catalog,
+            workers,
+            ranks,
+            path,
+        })
+    }
+
+    /// Stores the parts that `produce` gives its sink on each rank.
+    pub fn fill<T: Send>(
+        &mut self,
+        produce: impl FnOnce(Sink<'_, Part>) -> Result<T> + Send,
+    ) -> Result<T> {
+        let writer = self.writer.as_ref();
+        #[cfg(feature = "mpi")]
+        if let Some(rounds) = &mut self.rounds {
+            let catalog = &self.catalog;
+            let describe = |part: &Part, length| [catalog.key(*part).0, length as u64];
+            let reserve = |[key, length]: [u64; 2]| {
+                let writer = writer.expect("rank 0 reserves");
+                Ok(writer.reserve(catalog.part(Key(key)), length as usize)?)
+            };
+            return rounds.write_reserved(self.workers, produce, describe, reserve);
+        }
+        let writer = writer.expect("a rank alone is rank 0");
+        self.workers.install(|| produce(&|part, bytes| Ok(writer.put(part, &bytes)?)))
+    }
+
+    /// Adds the metadata and closes the file. Returns its size, and how the ranks wrote.
+    pub fn finish(self, index: &Index, origin: &Origin) -> Result<(u64, Option<MpiReport>)> {
+        #[cfg(feature = "mpi")]
+        let report = self.rounds.map(Rounds::close).transpose()?;
+        #[cfg(not(feature = "mpi"))]
+        let report = None;
+        let Self { workers, ranks, path, writer, .. } = self;
+        let finish = |writer: Writer<'_>| {
+            writer.finish(index, origin)?;
+            Ok(path.metadata().map_err(Error::io(path))?.len())
+        };
+        let mut bytes = [ranks.each(workers, || writer.map_or(Ok(0), finish))?];
+        ranks.sum(&mut bytes);
+        Ok((bytes[0], report))
+    }
+}

@@ -1,0 +1,6 @@
+//! Reading parts of an archive or a plotfile into arrays.
+
+mod probe;
+mod region;
+
+pub use probe::Probe;

@@ -1,0 +1,211 @@
+//! How restored values differ from the original ones. It shares no code with the codecs' checks.
+
+use crate::Bound;
+use crate::pipeline::{Buffer, Job, MeshIndex, Record, Restored};
+use amric_core::{Coverage, Hierarchy, IndexBox, Level, Range, Real, with_real};
+
+/// The errors of one field. Averages and integrals are over the finite cells that are neither
+/// ghosts nor under a finer level.
+#[derive(Clone, Debug, serde::Serialize)]
+#[non_exhaustive]
+pub struct FieldErrors {
+    /// The field's name.
+    pub name: String,
+    /// The bound that was asked for.
+    pub bound: Bound,
+    /// The error that the bound allows: a distance, or under `pwrel` a fraction of each value.
+    pub allowed_error: f64,
+    /// The largest error of a stored value, in the same terms.
+    pub max_error: f64,
+    /// Stored values beyond the bound or the original's range, and NaNs or infinities changed.
+    pub breaches: u64,
+    /// The peak signal-to-noise ratio in dB; `None` if there is no error.
+    pub psnr: Option<f64>,
+    /// The mean of restored minus original.
+    pub mean_error: f64,
+    /// The change in the volume integral, as a fraction of the integral of the magnitude.
+    pub integral_change: f64,
+    /// Covered cells that were dropped, and restored as the finer level's average.
+    pub dropped_cells: u64,
+    /// The largest distance of those from the original. No bound applies to it.
+    pub dropped_max_error: f64,
+}
+
+/// What counts of a cell.
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    /// Only the bound.
+    Ghost,
+    /// The bound and the statistics.
+    Leaf,
+    /// Only the bound.
+    Covered,
+    /// Only its own figure.
+    Dropped,
+}
+
+/// Running totals. Errors and values are summed in units of the field's span, to stay finite.
+#[derive(Clone, Copy)]
+pub struct Sums {
+    original: Range,
+    restored: Range,
+    max_error: f64,
+    breaches: u64,
+    leaves: u64,
+    errors: f64,
+    squares: f64,
+    error_integral: f64,
+    magnitude_integral: f64,
+    dropped_cells: u64,
+    dropped_max_error: f64,
+}
+
+impl Sums {
+    pub const EMPTY: Self = Self {
+        original: Range::EMPTY,
+        restored: Range::EMPTY,
+        max_error: 0.0,
+        breaches: 0,
+        leaves: 0,
+        errors: 0.0,
+        squares: 0.0,
+        error_integral: 0.0,
+        magnitude_integral: 0.0,
+        dropped_cells: 0,
+        dropped_max_error: 0.0,
+    };
+
+    /// Compares the values of one job.
+    pub fn of(
+        index: &MeshIndex,
+        job: Job,
+        coverage: &Coverage<'_>,
+        original: &Buffer,
+        restored: &Restored<'_>,
+    ) -> Self {
+        let (level, record) = (&index.hierarchy.levels[job.level], &index.fields[job.field]);
+        let (mut sums, mut start, mut roles) = (Self::EMPTY, 0, Vec::new());
+        for (n, piece) in restored.pieces.iter().enumerate() {
+            let region = piece.region;
+            roles.clear();
+            roles.resize(region.cells(), Role::Ghost);
+            // Each role is a special case of the one before, so a cell that a chunk dropped
+            // although it is not covered is still held to the bound.
+            let mut mark = |all: &[IndexBox], from: Role, to: Role| {
+                for (cells, first) in all.iter().flat_map(|b| b.rows().map(move |row| (b, row))) {
+                    let row = &mut roles[region.offset(first)..][..cells.shape()[0]];
+                    row.iter_mut().for_each(|role| *role = if *role == from { to } else { *role });
+                }
+            };
+            mark(
+                region.intersect(&level.boxes[piece.box_index]).as_slice(),
+                Role::Ghost,
+                Role::Leaf,
+            );
+            mark(&coverage.of(piece), Role::Leaf, Role::Covered);
+            mark(restored.dropped.get(n).map_or(&[], Vec::as_slice), Role::Covered, Role::Dropped);
+            let volumes = volumes(&index.hierarchy, level, &region);
+            with_real!(level.precision, T => {
+                let pairs = original.values::<T>()[start..].iter().zip(&restored.values.values()[start..]);
+                for (pair, (&role, &volume)) in pairs.zip(roles.iter().zip(volumes.iter().cycle())) {
+                    sums.take::<T>(record, pair, role, volume);
+                }
+            });
+            start += region.cells();
+        }
+        sums
+    }
+
+    #[inline]
+    fn take<T: Real>(&mut self, record: &Record, (was, is): (&T, &T), role: Role, volume: f64) {
+        let same_bits = bytemuck::bytes_of(was) == bytemuck::bytes_of(is);
+        let (was, is) = (was.to_f64(), is.to_f64());
+        if !was.is_finite() {
+            self.breaches += u64::from(!same_bits && role != Role::Dropped);
+            return;
+        }
+        self.original = self.original.union(Range::at(was));
+        let distance = (is - was).abs();
+        if role == Role::Dropped {
+            self.dropped_cells += 1;
+            self.dropped_max_error = self.dropped_max_error.max(distance);
+            return;
+        }
+        self.restored = self.restored.union(Range::at(is));
+        let (within, error) = match record.resolved {
+            Bound::Abs(bound) => (distance <= bound, distance),
+            Bound::PwRel(share) => {
+                let kept_sign = was != 0.0 && is != 0.0 && (was < 0.0) == (is < 0.0);
+                (kept_sign && distance <= share * was.abs(), distance / was.abs())
+            }
+            _ => (false, distance),
+        };
+        self.breaches += u64::from(!same_bits && !within);
+        self.max_error = self.max_error.max(error);
+        if role == Role::Leaf {
+            let per_unit = 1.0 / unit(record);
+            let error = (is - was) * per_unit;
+            self.leaves += 1;
+            self.errors += error;
+            self.squares += error * error;
+            self.error_integral += error * volume;
+            self.magnitude_integral += was.abs() * per_unit * volume;
+        }
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        self.original = self.original.union(other.original);
+        self.restored = self.restored.union(other.restored);
+        self.max_error = self.max_error.max(other.max_error);
+        self.breaches += other.breaches;
+        self.leaves += other.leaves;
+        self.errors += other.errors;
+        self.squares += other.squares;
+        self.error_integral += other.error_integral;
+        self.magnitude_integral += other.magnitude_integral;
+        self.dropped_cells += other.dropped_cells;
+        self.dropped_max_error = self.dropped_max_error.max(other.dropped_max_error);
+    }
+
+    pub fn report(&self, index: &MeshIndex, field: usize) -> FieldErrors {
+        let (record, leaves) = (&index.fields[field], self.leaves.max(1) as f64);
+        // The range is taken from the original itself, not from what the archive says of it.
+        let allowed_error = match record.bound {
+            Bound::Rel(share) => (share * self.original.span()).min(f64::MAX),
+            other => other.size(),
+        };
+        let too_wide = matches!(record.bound, Bound::Rel(_)) && self.max_error > allowed_error;
+        let outside =
+            self.restored.min < self.original.min || self.restored.max > self.original.max;
+        let noise = self.squares / leaves;
+        FieldErrors {
+            name: index.hierarchy.fields[field].clone(),
+            bound: record.bound,
+            allowed_error,
+            max_error: self.max_error,
+            breaches: self.breaches.max((too_wide || outside).into()),
+            psnr: (noise > 0.0).then(|| -10.0 * noise.log10()),
+            mean_error: self.errors / leaves * unit(record),
+            integral_change: self.error_integral / self.magnitude_integral.max(f64::MIN_POSITIVE),
+            dropped_cells: self.dropped_cells,
+            dropped_max_error: self.dropped_max_error,
+        }
+    }
+}
+
+fn unit(record: &Record) -> f64 {
+    if record.range.span() > 0.0 { record.range.span().max(f64::MIN_POSITIVE) } else { 1.0 }
+}
+
+/// The volumes of a row of cells, up to a factor that all levels share.
+fn volumes(hierarchy: &Hierarchy, level: &Level, region: &IndexBox) -> Vec<f64> {
+    let coarsest = &hierarchy.levels[0].cell_size;
+    let flat: f64 = level.cell_size.iter().zip(coarsest).map(|(own, unit)| own / unit).product();
+    let radius = |x: i64| {
+        hierarchy.prob_lo[0] / coarsest[0]
+            + ((x - level.domain.lo[0]) as f64 + 0.5) * level.cell_size[0] / coarsest[0]
+    };
+    // AMReX numbers cylindrical and spherical coordinates by the power of the radius in a volume.
+    let power = hierarchy.coordinate_system.clamp(0, 2);
+    (region.lo[0]..=region.hi[0]).map(|x| flat * radius(x).abs().powi(power)).collect()
+}

@@ -1,0 +1,87 @@
+//! Options as text: the one parser behind the command line, C, Python and AMReX's inputs file.
+
+use super::compress::CompressOptions;
+use crate::bound::{Bound, Terms};
+use crate::error::{Error, Result};
+use amric_kernels::{Covered, Preset};
+
+/// The keys that [`CompressOptions::set`] takes.
+const KEYS: &str =
+    "rel, abs, pwrel, lossless, bound, field, preset, covered, verify, force, allow-incomplete";
+
+impl CompressOptions {
+    /// Sets an option from text. The `key` is the command line's flag without its dashes, and may
+    /// have `_` for `-`; the key `bound` takes a whole [`Bound`]. A flag that takes no value is
+    /// given `true` or `false`, and one that may be repeated adds an entry each time.
+    ///
+    /// ```
+    /// use amric::{Bound, CompressOptions};
+    ///
+    /// let mut options = CompressOptions::new(Bound::Lossless);
+    /// options.set("rel", "1e-3")?;
+    /// options.set("field", "Y(*)=abs:1e-8")?;
+    /// assert_eq!(options.bound, Bound::Rel(1e-3));
+    /// # Ok::<(), amric::Error>(())
+    /// ```
+    pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
+        match key.replace('_', "-").as_str() {
+            kind @ ("rel" | "abs" | "pwrel") => self.bound = self.terms.add(kind, value)?,
+            "lossless" if switch(value)? => self.replace_bound(Bound::Lossless),
+            "lossless" => {}
+            "bound" => self.replace_bound(value.parse()?),
+            "field" => self.fields.push(named_bound(value)?),
+            "preset" => self.preset = Some(choice(Preset::ALL, Preset::name, value)?),
+            "covered" => self.covered = choice(Covered::ALL, Covered::name, value)?,
+            "verify" => self.verify = switch(value)?,
+            "force" => self.force = switch(value)?,
+            "allow-incomplete" => self.allow_incomplete = switch(value)?,
+            _ => {
+                return Err(Error::usage(format!("there is no option {key:?}; there are {KEYS}")));
+            }
+        }
+        Ok(())
+    }
+
+    fn replace_bound(&mut self, bound: Bound) {
+        self.bound = bound;
+        self.terms = Terms::default();
+    }
+}
+
+/// `PATTERN=BOUND`. A name may hold `=`, and a bound does not.
+fn named_bound(text: &str) -> Result<(String, Bound)> {
+    let advice = || Error::usage(format!("write {text:?} as NAME=rel:1e-3"));
+    let (pattern, bound) = text.rsplit_once('=').ok_or_else(advice)?;
+    Ok((pattern.into(), bound.parse()?))
+}
+
+fn switch(word: &str) -> Result<bool> {
+    match word {
+        "true" | "yes" | "1" => Ok(true),
+        "false" | "no" | "0" => Ok(false),
+        _ => Err(Error::usage(format!("{word:?} is not true or false"))),
+    }
+}
+
+fn choice<T: Copy>(all: &[T], name: fn(T) -> &'static str, word: &str) -> Result<T> {
+    all.iter().copied().find(|&one| name(one) == word).ok_or_else(|| {
+        let names: Vec<_> = all.iter().map(|&one| name(one)).collect();
+        Error::usage(format!("{word:?} is not one of {}", names.join(", ")))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_may_hold_an_equals_sign() {
+        assert_eq!(named_bound("E=mc2=abs:1").unwrap(), ("E=mc2".into(), Bound::Abs(1.0)));
+    }
+
+    #[test]
+    fn an_unknown_key_is_named() {
+        let error = CompressOptions::new(Bound::Lossless).set("presett", "fast").unwrap_err();
+        assert!(error.to_string().starts_with("there is no option \"presett\""));
+    }
+}

@@ -1,0 +1,12 @@
+//! Where the values to compress come from: a plotfile of either format, or a simulation's memory.
+
+mod box_values;
+mod hdf5_file;
+mod hdf5_layout;
+mod plotfile;
+mod snapshot;
+
+pub use box_values::BoxValues;
+pub use plotfile::Plotfile;
+pub use snapshot::Snapshot;
+pub(crate) use snapshot::about_box;

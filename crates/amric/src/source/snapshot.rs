@@ -1,0 +1,146 @@
+//! The boxes that one rank hands over, checked as they come, and their values for the pipeline.
+
+use super::box_values::BoxValues;
+use crate::pipeline::{Buffer, Job, Source, packed_values};
+use crate::{Error, Hierarchy, Result};
+use amric_core::{Piece, with_real};
+use amric_gpu::Values;
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+/// Some fields of a box, and their values.
+type Given<'a> = (Range<usize>, BoxValues<'a>);
+
+/// One moment of a running simulation, for [`Engine::write`](crate::Engine::write): the whole
+/// hierarchy, which every rank describes alike, and the values of this rank's boxes.
+///
+/// A mistake is kept, and reported by the write on all ranks, so that no rank leaves the others
+/// waiting.
+pub struct Snapshot<'a> {
+    hierarchy: Hierarchy,
+    /// What was given for each level and box.
+    boxes: BTreeMap<(usize, usize), Vec<Given<'a>>>,
+    mistake: Result<()>,
+}
+
+impl<'a> Snapshot<'a> {
+    /// A snapshot with no values yet. The hierarchy lists the boxes of all ranks. A level's `ghost`
+    /// is the ghost cells to store, which are usually none, whatever the simulation's arrays have.
+    pub fn new(hierarchy: Hierarchy) -> Self {
+        let mut mistake = hierarchy.validate().map_err(|why| Error::usage(why.0));
+        // A plotfile's header has one line for each name.
+        if let Some(name) = hierarchy.fields.iter().find(|name| name.contains(['\n', '\r', '\0'])) {
+            mistake = Err(Error::usage(format!("the field name {name:?} is not one line of text")));
+        }
+        Self { hierarchy, boxes: BTreeMap::new(), mistake }
+    }
+
+    /// The levels, fields and geometry.
+    pub fn hierarchy(&self) -> &Hierarchy {
+        &self.hierarchy
+    }
+
+    /// Hands over some consecutive `fields` of the box at `index` in a `level`. Exactly one rank
+    /// gives each box, with all its fields, in one call or in several.
+    pub fn add(&mut self, level: usize, index: usize, fields: Range<usize>, values: BoxValues<'a>) {
+        if self.mistake.is_ok() {
+            let added = self.insert((level, index), (fields, values));
+            self.mistake = added.map_err(|why| about_box(level, index, why));
+        }
+    }
+
+    /// The first mistake so far, for a caller that wants to know before the write.
+    pub fn check(&self) -> Result<()> {
+        self.mistake.clone()
+    }
+
+    fn insert(
+        &mut self,
+        at: (usize, usize),
+        (fields, values): Given<'a>,
+    ) -> std::result::Result<(), String> {
+        let level = self.hierarchy.levels.get(at.0).filter(|level| at.1 < level.boxes.len());
+        let level = level.ok_or("the hierarchy has no such box")?;
+        let (stored, count) = (level.stored_box(at.1), self.hierarchy.fields.len());
+        if fields.is_empty() || fields.end > count {
+            return Err(format!("there are no fields {fields:?} among {count}"));
+        }
+        if values.precision != level.precision {
+            return Err(format!("it has {:?} values, not {:?}", values.precision, level.precision));
+        }
+        if !values.cells.contains(&stored) {
+            return Err(format!("it has values on {}, but needs them on {stored}", values.cells));
+        }
+        values.check(fields.len())?;
+        let given = self.boxes.entry(at).or_default();
+        let place = given.partition_point(|(other, _)| other.end <= fields.start);
+        if given.get(place).is_some_and(|(other, _)| other.start < fields.end) {
+            return Err(format!("some of the fields {fields:?} are given twice"));
+        }
+        given.insert(place, (fields, values));
+        Ok(())
+    }
+
+    /// The level and index of this rank's boxes, if each has all its fields.
+    pub(crate) fn own_boxes(&self) -> Result<Vec<[u64; 2]>> {
+        self.check()?;
+        let count = self.hierarchy.fields.len();
+        let whole = |(&(level, index), given): (_, &Vec<Given<'_>>)| match given
+            .iter()
+            .map(|(fields, _)| fields.len())
+            .sum::<usize>()
+        {
+            found if found == count => Ok([level as u64, index as u64]),
+            found => Err(about_box(level, index, format!("it has {found} of {count} fields"))),
+        };
+        self.boxes.iter().map(whole).collect()
+    }
+}
+
+pub(crate) fn about_box(level: usize, index: usize, why: impl std::fmt::Display) -> Error {
+    Error::usage(format!("level {level}, box {index}: {why}"))
+}
+
+impl Source for Snapshot<'_> {
+    fn hierarchy(&self) -> &Hierarchy {
+        &self.hierarchy
+    }
+
+    fn range_hint(&self, _: usize) -> Option<amric_core::Range> {
+        None
+    }
+
+    fn values<'a>(
+        &'a self,
+        job: Job,
+        pieces: &[Piece],
+        buffer: &'a mut Buffer,
+    ) -> Result<Values<'a>> {
+        let part = |piece: &Piece| {
+            let given = &self.boxes[&(job.level, piece.box_index)];
+            let (fields, values) = &given[given.partition_point(|(f, _)| f.end <= job.field)];
+            values.part(piece.region, job.field - fields.start)
+        };
+        let parts: Vec<_> = pieces.iter().map(part).collect();
+        let precision = self.hierarchy.levels[job.level].precision;
+        if parts.iter().any(BoxValues::is_on_device) {
+            let views = parts.iter().map(BoxValues::device_view).collect::<Option<_>>();
+            let mixed = "a field is partly in host and partly in device memory";
+            let mixed = || Error::usage(format!("level {}: {mixed}", job.level));
+            return Ok(Values::Device(precision, views.ok_or_else(mixed)?));
+        }
+        with_real!(precision, T => {
+            if parts.iter().all(BoxValues::has_rows) {
+                let views: Vec<_> = parts.iter().filter_map(BoxValues::view::<T>).collect();
+                return Ok(Values::host(&views));
+            }
+            buffer.resize_for(parts.iter().map(|part| part.cells.cells()).sum(), precision);
+            let mut rest = buffer.values_mut::<T>();
+            for part in parts {
+                part.copy_to(rest);
+                rest = &mut rest[part.cells.cells()..];
+            }
+        });
+        Ok(packed_values(precision, pieces, buffer))
+    }
+}

@@ -1,0 +1,27 @@
+//! An uncompressed file in Chombo's layout, with room for values that are written straight to it.
+
+use super::describe::{Audience, DATA, describe, obstacle};
+use crate::error::{Error, Result};
+use crate::h5::{self, Context};
+use amric_core::{Hierarchy, with_real};
+use hdf5::{Datatype, Group};
+use std::path::Path;
+
+/// Creates and closes the file, and returns the byte at which each level's values start.
+pub fn create_plain(path: &Path, hierarchy: &Hierarchy) -> Result<Vec<u64>> {
+    if let Some(why) = obstacle(hierarchy) {
+        let message = format!("Chombo's layout cannot hold this data: {why}; use --to plotfile");
+        return Err(Error::usage(message));
+    }
+    let (file, fields) = (h5::create(path).writing(path)?, hierarchy.fields.len());
+    let mut starts = Vec::new();
+    let reserve = |n: usize, group: &Group| {
+        let level = &hierarchy.levels[n];
+        let element = with_real!(level.precision, T => Datatype::from_type::<T>())?;
+        let data =
+            h5::create_plain((group, DATA), &element, level.stored_cells() as usize * fields)?;
+        h5::address(&data).map(|start| starts.push(start))
+    };
+    describe(&file, hierarchy, Audience::Anyone, reserve).writing(path)?;
+    file.flush().and_then(|()| file.close()).map(|()| starts).writing(path)
+}

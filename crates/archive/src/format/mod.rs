@@ -1,0 +1,21 @@
+//! The archive's metadata and its bytes, as `docs/format.md` describes them.
+
+pub mod blob;
+mod catalog;
+mod geometry;
+mod index;
+mod mesh;
+mod origin;
+mod plan;
+mod record;
+mod section;
+mod slots;
+
+pub use catalog::{Catalog, Key, Part};
+pub use index::{Index, VERSION};
+pub use mesh::MeshIndex;
+pub use origin::Origin;
+pub use plan::{Job, Plan};
+pub use record::{Record, StoredBound};
+pub use section::Unreadable;
+pub(crate) use slots::Slots;

@@ -1,0 +1,33 @@
+//! What hdf5-rust lacks. Every raw call to HDF5 is in this folder.
+
+mod copy;
+mod data;
+mod file;
+#[cfg(feature = "reserve")]
+mod reserve;
+mod typed;
+mod virtual_map;
+
+pub use copy::{copy_attributes, copy_link};
+pub(crate) use data::{address, create_chunked, read_chunk, write_chunk};
+pub use data::{
+    create_plain, is_self_contained, is_written, missing_filter, open_cached, read_elements,
+};
+pub use file::{Context, create, create_group, members, open};
+#[cfg(feature = "reserve")]
+pub(crate) use reserve::{create_reserving, reserve_chunk};
+pub use typed::{Record, record, table, text};
+pub(crate) use typed::{put_record, put_scalar, put_table, put_text};
+pub(crate) use virtual_map::{Blocks, Mapping, create_virtual};
+
+/// Makes a raw call under hdf5-rust's lock, and turns a failure into its error.
+macro_rules! call {
+    ($call:expr) => {
+        hdf5::sync::sync(|| hdf5::h5check($call))
+    };
+}
+use call;
+
+fn c_name(name: impl Into<Vec<u8>>) -> hdf5::Result<std::ffi::CString> {
+    std::ffi::CString::new(name).map_err(|_| "a name holds a zero byte".into())
+}
