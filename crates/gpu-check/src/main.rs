@@ -59,7 +59,8 @@ fn bench(cuda: &mut Cuda, plotfiles: &[String]) -> Result {
         let name = if plotfiles.is_empty() { Path::new("nyx32") } else { path };
         println!("\n{} at {relative:e}: {measured}", name.display());
         for (direction, speeds) in [("encode", measured.encode), ("decode", measured.decode)] {
-            let share = |(name, share): &(String, f64)| format!("{name} {:.0}%", 100.0 * share);
+            let share =
+                |of: &amric_backend::KernelShare| format!("{} {:.0}%", of.kernel, 100.0 * of.share);
             println!(
                 "{direction}: {}",
                 speeds.profile.iter().map(share).collect::<Vec<_>>().join(", ")

@@ -2,10 +2,13 @@
 
 use crate::codec::boxes::{are_views_of, check_pointers};
 use crate::codec::{decode, encode, gather, survey};
-use crate::cpu::range_on_host;
 use crate::driver::{self, DeviceMemory, Pointers};
+use crate::error::Result;
 use crate::pipeline::{Direction, Pipeline};
-use crate::{Backend, Chunk, DecodeJob, Decoded, EncodeJob, Error, Statistics, Target, Values};
+use amric_backend::{
+    Backend, BenchPlan, Benchmark, Chunk, DecodeJob, Decoded, EncodeJob, Error, Statistics, Target,
+    Values,
+};
 use amric_core::{Range, with_real};
 use amric_kernels::Preset;
 use amric_kernels::parts::{self, Parsed};
@@ -22,12 +25,12 @@ pub struct Cuda {
 
 impl Cuda {
     /// The number of devices that this process may use.
-    pub fn device_count() -> Result<usize, Error> {
+    pub fn device_count() -> Result<usize> {
         driver::device_count()
     }
 
     /// Opens device `index`, with `threads` host threads to feed it; 0 means one for each core.
-    pub fn open(index: usize, threads: usize) -> Result<Self, Error> {
+    pub fn open(index: usize, threads: usize) -> Result<Self> {
         let pipeline = Pipeline::open(index, threads)?;
         Ok(Self { name: pipeline.context().name()?, pipeline })
     }
@@ -44,20 +47,20 @@ impl Cuda {
     }
 
     /// Allocates memory on this device.
-    pub fn allocate(&self, bytes: usize) -> Result<DeviceMemory, Error> {
+    pub fn allocate(&self, bytes: usize) -> Result<DeviceMemory> {
         DeviceMemory::new(self.pipeline.context(), bytes)
     }
 
     /// Waits for the caller's kernels, which may still be using its device memory.
-    fn wait_if(&self, any_on_device: bool) -> Result<(), Error> {
+    fn wait_if(&self, any_on_device: bool) -> Result<()> {
         if any_on_device { self.pipeline.context().synchronize() } else { Ok(()) }
     }
 
-    fn check_values(&self, values: &Values<'_>) -> Result<(), Error> {
+    fn check_values(&self, values: &Values<'_>) -> Result<()> {
         check_pointers(values, Pointers::new(self.pipeline.context()))
     }
 
-    fn check_job(&self, job: &EncodeJob<'_>) -> Result<(), Error> {
+    fn check_job(&self, job: &EncodeJob<'_>) -> Result<()> {
         if job.settings.preset != Preset::Fast {
             return Err(Error::Preset);
         }
@@ -68,30 +71,35 @@ impl Cuda {
     }
 
     /// Takes a chunk apart, if the kernels can decode it into the job's target.
-    fn parse<'a>(&self, job: &DecodeJob<'a>) -> Result<Option<Parsed<'a>>, Error> {
-        let (precision, room) = job.target.room();
+    fn parse<'a>(&self, job: &DecodeJob<'a>) -> Result<Option<Parsed<'a>>> {
+        let (precision, room) = (job.target.precision(), job.target.room());
         if let Target::Device(_, slice) = &job.target
             && room > 0
         {
             let offset = (room as u64 - 1).checked_mul(precision.bytes() as u64);
-            let last = offset.and_then(|offset| offset.checked_add(slice.address));
-            Pointers::new(self.pipeline.context()).check(slice.address, last, precision.bytes())?;
+            let last = offset.and_then(|offset| offset.checked_add(slice.address()));
+            Pointers::new(self.pipeline.context()).check(
+                slice.address(),
+                last,
+                precision.bytes(),
+            )?;
         }
         let parsed = with_real!(precision, T => parts::parse::<T>(job.chunk, room));
         Ok(parsed.ok().flatten().filter(decode::is_regular))
     }
 
-    fn decode_on_cpu(&self, job: &mut DecodeJob<'_>) -> Result<Decoded, Error> {
+    fn decode_on_cpu(&self, job: &mut DecodeJob<'_>) -> Result<Decoded> {
         let cpu = self.pipeline.cpu();
+        let room = job.target.room();
         let Target::Device(precision, slice) = &mut job.target else { return cpu.decode_one(job) };
         let cells =
             amric_kernels::Header::read(job.chunk).map_or(0, |header| header.layout.values());
         with_real!(*precision, T => {
-            let mut values = vec![T::default(); cells.min(slice.len)];
+            let mut values = vec![T::default(); cells.min(room)];
             let target = Target::host(&mut values);
             let result = cpu.decode_one(&mut DecodeJob { chunk: job.chunk, target })?;
             // SAFETY: `parse` has checked the slice, which holds these values and is borrowed.
-            unsafe { self.pipeline.context().write(slice.address, bytemuck::cast_slice(&values)) }?;
+            unsafe { self.pipeline.context().write(slice.address(), bytemuck::cast_slice(&values)) }?;
             Ok(result)
         })
     }
@@ -107,18 +115,32 @@ fn fill<R>(
 }
 
 impl Backend for Cuda {
-    fn ranges(&mut self, items: &[&Values<'_>]) -> Result<Vec<Range>, Error> {
+    fn device_name(&self) -> Option<&str> {
+        Some(&self.name)
+    }
+
+    fn preset(&self, chosen: Option<Preset>) -> Result<Preset> {
+        match chosen {
+            None | Some(Preset::Fast) => Ok(Preset::Fast),
+            Some(_) => Err(Error::Unsupported("the preset `fast`".into())),
+        }
+    }
+
+    fn batch_bytes(&self) -> usize {
+        self.pipeline.largest_batch
+    }
+
+    fn ranges(&mut self, items: &[&Values<'_>]) -> Result<Vec<Range>> {
         let start = Instant::now();
         self.wait_if(items.iter().any(|values| !values.is_on_host()))?;
         let scans = self.pipeline.cpu().map(items.iter().enumerate(), |(item, values)| {
             let Values::Device(precision, views) = values else {
-                return Ok((range_on_host(values).unwrap_or(Range::EMPTY), Vec::new()));
+                return Ok((values.range_on_host().unwrap_or(Range::EMPTY), Vec::new()));
             };
             self.check_values(values)?;
             Ok((Range::EMPTY, survey::portions(item, *precision, views)?))
         });
-        let (mut ranges, portions): (Vec<_>, Vec<_>) =
-            scans.into_iter().collect::<Result<_, Error>>()?;
+        let (mut ranges, portions): (Vec<_>, Vec<_>) = scans.into_iter().collect::<Result<_>>()?;
         let jobs: Vec<_> = portions.iter().flatten().collect();
         let found = self.pipeline.run(Direction::Encode, jobs, survey::cost, survey::ranges)?;
         for (portion, range) in portions.iter().flatten().zip(found) {
@@ -128,7 +150,7 @@ impl Backend for Cuda {
         Ok(ranges)
     }
 
-    fn encode(&mut self, jobs: &[EncodeJob<'_>]) -> Result<Vec<Chunk>, Error> {
+    fn encode(&mut self, jobs: &[EncodeJob<'_>]) -> Result<Vec<Chunk>> {
         let start = Instant::now();
         self.wait_if(jobs.iter().any(|job| !job.values.is_on_host()))?;
         self.pipeline
@@ -158,7 +180,7 @@ impl Backend for Cuda {
         Ok(chunks.into_iter().flatten().collect())
     }
 
-    fn decode(&mut self, jobs: &mut [DecodeJob<'_>]) -> Result<Vec<Decoded>, Error> {
+    fn decode(&mut self, jobs: &mut [DecodeJob<'_>]) -> Result<Vec<Decoded>> {
         let start = Instant::now();
         self.wait_if(jobs.iter().any(|job| matches!(job.target, Target::Device(..))))?;
         let parsed = self.pipeline.cpu().map(&*jobs, |job| self.parse(job));
@@ -188,7 +210,7 @@ impl Backend for Cuda {
         self.pipeline.statistics
     }
 
-    fn as_cuda(&mut self) -> Option<&mut Cuda> {
-        Some(self)
+    fn benchmark(&mut self, jobs: &[EncodeJob<'_>], plan: BenchPlan) -> Result<Option<Benchmark>> {
+        crate::benchmark::measure(self, jobs, plan).map(Some)
     }
 }

@@ -1,7 +1,9 @@
 //! A benchmark's jobs, repeated, with their values side by side in one image of memory.
 
 use crate::codec::boxes::packed;
-use crate::{DeviceMemory, DeviceSlice, EncodeJob, Error, Target, Values};
+use crate::driver::DeviceMemory;
+use crate::error::Result;
+use amric_backend::{DeviceSlice, EncodeJob, Error, Target, Values};
 use amric_core::{Real, View, with_real};
 
 /// Each job with its first word. An image is made of words so that either precision is aligned.
@@ -13,10 +15,7 @@ fn words(job: &EncodeJob<'_>) -> usize {
 
 impl<'a> Corpus<'a> {
     /// Repeats the jobs up to `min_bytes`, and returns them with the image of their values.
-    pub(super) fn new(
-        jobs: &'a [EncodeJob<'a>],
-        min_bytes: usize,
-    ) -> Result<(Self, Vec<u64>), Error> {
+    pub(super) fn new(jobs: &'a [EncodeJob<'a>], min_bytes: usize) -> Result<(Self, Vec<u64>)> {
         fn copy<T: Real>(views: &[View<'_, T>], words: &mut [u64]) {
             let mut rest: &mut [T] = bytemuck::cast_slice_mut(words);
             for row in views.iter().flat_map(View::rows) {
@@ -82,10 +81,9 @@ impl<'a> Corpus<'a> {
 
     pub(super) fn device_targets<'b>(&self, image: &'b mut DeviceMemory) -> Vec<Target<'b>> {
         let target = |(job, address): (&EncodeJob<'_>, _)| {
-            Target::Device(
-                job.values.precision(),
-                DeviceSlice { address, len: job.layout.values() },
-            )
+            // SAFETY: the image is borrowed mutably, and each job has a part of its own.
+            let slice = unsafe { DeviceSlice::new(address, job.layout.values()) };
+            Target::Device(job.values.precision(), slice)
         };
         self.on_device(image).map(target).collect()
     }

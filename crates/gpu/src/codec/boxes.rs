@@ -1,9 +1,10 @@
 //! Bringing a job's boxes to the device, and describing them to the kernels.
 
 use crate::driver::Pointers;
+use crate::error::Result;
 use crate::kernels::{self, Cells, Ptr};
 use crate::pipeline::{Batch, Cost, Source, TASK_ROOM, room};
-use crate::{DeviceView, Error, Values};
+use amric_backend::{DeviceView, Values};
 use amric_core::{IndexBox, Precision, Real, View};
 use std::borrow::Cow;
 
@@ -25,14 +26,14 @@ impl BoxTable {
     pub(super) fn new(views: impl Iterator<Item = DeviceView>, precision: Precision) -> Self {
         let (mut cells, mut y_lines, mut z_lines) = (0, 0, 0);
         let describe = |view: DeviceView| {
-            let [nx, ny, nz] = view.region.shape().map(|side| side as u32);
+            let [nx, ny, nz] = view.region().shape().map(|side| side as u32);
             let (first, first_y_line, first_z_line) = (cells, y_lines, z_lines);
             (cells, y_lines, z_lines) =
                 (cells + nx * ny * nz, y_lines + nx * nz, z_lines + nx * ny);
             kernels::Box {
-                values: Ptr::new(view.address),
-                row_stride: view.row_stride as u64,
-                plane_stride: view.plane_stride as u64,
+                values: Ptr::new(view.address()),
+                row_stride: view.strides()[0] as u64,
+                plane_stride: view.strides()[1] as u64,
                 first,
                 end: cells,
                 nx,
@@ -74,7 +75,8 @@ pub(crate) fn packed(
 ) -> impl Iterator<Item = DeviceView> {
     boxes.iter().map(move |&region| {
         let [nx, ny, nz] = region.shape();
-        let view = DeviceView { region, address, row_stride: nx, plane_stride: nx * ny };
+        // SAFETY: this crate makes views only of memory that it holds for the whole call.
+        let view = unsafe { DeviceView::new(region, address, [nx, nx * ny]) };
         address += (nx * ny * nz * precision.bytes()) as u64;
         view
     })
@@ -97,11 +99,11 @@ pub(crate) fn are_views_of(values: &Values<'_>, boxes: &[IndexBox]) -> bool {
 }
 
 /// Checks that a kernel can read every cell of any device views among `values`.
-pub(crate) fn check_pointers(values: &Values<'_>, mut pointers: Pointers<'_>) -> Result<(), Error> {
+pub(crate) fn check_pointers(values: &Values<'_>, mut pointers: Pointers<'_>) -> Result<()> {
     let Values::Device(precision, views) = values else { return Ok(()) };
-    views.iter().filter(|view| !view.region.is_empty()).try_for_each(|view| {
-        let last = view.address_of(view.region.shape().map(|side| side as u64 - 1), *precision);
-        pointers.check(view.address, last, precision.bytes())
+    views.iter().filter(|view| !view.region().is_empty()).try_for_each(|view| {
+        let last = view.address_of(view.region().shape().map(|side| side as u64 - 1), *precision);
+        pointers.check(view.address(), last, precision.bytes())
     })
 }
 
@@ -109,7 +111,7 @@ pub(crate) fn check_pointers(values: &Values<'_>, mut pointers: Pointers<'_>) ->
 pub(super) fn bring<'a>(
     batch: &mut Batch<'_>,
     jobs: impl Iterator<Item = (&'a [IndexBox], &'a Values<'a>)>,
-) -> Result<Vec<Cow<'a, [DeviceView]>>, Error> {
+) -> Result<Vec<Cow<'a, [DeviceView]>>> {
     fn add<'a, T: Real>(views: &[View<'a, T>], start: &mut usize, sources: &mut Vec<Source<'a>>) {
         for view in views {
             sources.push(Source::new(view, *start));

@@ -2,11 +2,12 @@
 
 use super::boxes::{BoxTable, base_cost, packed};
 use super::{Workspace, stream_tables_size, word_table};
+use crate::error::Result;
 use crate::kernels::{Decoding, EXPAND, Faults, LAYERS, LOCATE, LONGEST_WORD, PATCH, PIECE};
 use crate::kernels::{PREFIX_SUMS, Ptr, Row, Run, SUM_XY, SUM_Z, Stream, THREADS, TILE, TILE_SUMS};
 use crate::kernels::{UNPACK, WARPS};
 use crate::pipeline::{Batch, Cost, Span, room};
-use crate::{Error, Target};
+use amric_backend::Target;
 use amric_kernels::parts::Parsed;
 use amric_kernels::{Header, huffman};
 
@@ -136,7 +137,7 @@ impl Tasks {
         });
     }
 
-    fn launch(self, batch: &mut Batch<'_>) -> Result<(), Error> {
+    fn launch(self, batch: &mut Batch<'_>) -> Result<()> {
         let (mut streams, mut rows) = (batch.tasks(self.streams), batch.tasks(self.rows));
         let mut chunks = batch.tasks(self.chunks);
         batch.launch(UNPACK, &mut streams, |s| (s.count as usize).div_ceil(PIECE * THREADS))?;
@@ -164,7 +165,7 @@ fn take(batch: &mut Batch<'_>, sizes: &[usize], spare: usize) -> (Span<u8>, Vec<
 pub(crate) fn decode(
     batch: &mut Batch<'_>,
     mut jobs: Vec<Job<'_, '_>>,
-) -> Result<Vec<Option<Header>>, Error> {
+) -> Result<Vec<Option<Header>>> {
     let sizes: Vec<usize> = jobs.iter().map(|job| input_sizes(&job.parsed).sum()).collect();
     let (input, input_starts) = take(batch, &sizes, OVERREAD);
     let cpu = batch.cpu();
@@ -185,7 +186,7 @@ pub(crate) fn decode(
         match target {
             Target::F32(room) => deliver(bytemuck::cast_slice_mut(room)),
             Target::F64(room) => deliver(bytemuck::cast_slice_mut(room)),
-            Target::Device(_, room) => values = Ptr::new(room.address),
+            Target::Device(_, room) => values = Ptr::new(room.address()),
         }
         let (input, faults) =
             (batch.device(input).skip(input_starts[i]), batch.device(faults).skip(i));

@@ -4,9 +4,10 @@ use super::boxes::{BoxTable, base_cost, bring};
 use super::predict::{self, Plan};
 use super::survey::{self, Surveyed};
 use super::{Workspace, pack};
+use crate::error::Result;
 use crate::kernels::{CORNERS, TILE};
 use crate::pipeline::{Batch, Cost};
-use crate::{Chunk, DeviceView, EncodeJob, Error};
+use amric_backend::{Chunk, DeviceView, EncodeJob};
 use amric_core::{Precision, Real, with_real};
 use amric_kernels::parts::{self, Bias, Lattice};
 
@@ -32,7 +33,7 @@ pub(crate) fn cost(job: &&EncodeJob<'_>) -> Cost {
 pub(crate) fn encode(
     batch: &mut Batch<'_>,
     jobs: Vec<&EncodeJob<'_>>,
-) -> Result<Vec<Option<Chunk>>, Error> {
+) -> Result<Vec<Option<Chunk>>> {
     let views = bring(batch, jobs.iter().map(|job| (job.layout.boxes(), &job.values)))?;
     let described = batch.cpu().map(jobs.iter().zip(&views), |(job, views)| {
         let boxes = BoxTable::new(views.iter().copied(), job.values.precision());

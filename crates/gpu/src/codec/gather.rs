@@ -1,9 +1,10 @@
 //! Encoding on the CPU a chunk that lies on the device but that the kernels do not cover.
 
 use super::boxes::{BoxTable, base_cost, bring};
+use crate::error::Result;
 use crate::kernels::{GATHER, Gathering};
 use crate::pipeline::{Batch, Cost, room};
-use crate::{Chunk, EncodeJob, Error, Values};
+use amric_backend::{Chunk, EncodeJob, Values};
 use amric_core::{View, with_real};
 
 pub(crate) fn cost(job: &&EncodeJob<'_>) -> Cost {
@@ -12,10 +13,7 @@ pub(crate) fn cost(job: &&EncodeJob<'_>) -> Cost {
     base + Cost { mirrored: room::<u8>(base.raw), ..Cost::default() }
 }
 
-pub(crate) fn encode(
-    batch: &mut Batch<'_>,
-    jobs: Vec<&EncodeJob<'_>>,
-) -> Result<Vec<Chunk>, Error> {
+pub(crate) fn encode(batch: &mut Batch<'_>, jobs: Vec<&EncodeJob<'_>>) -> Result<Vec<Chunk>> {
     let views = bring(batch, jobs.iter().map(|job| (job.layout.boxes(), &job.values)))?;
     let (copies, all) = batch.together(|batch| -> Vec<_> {
         jobs.iter().map(|job| batch.mirrored::<u8>(cost(job).raw)).collect()

@@ -4,10 +4,11 @@
 use super::encode::from_bits;
 use super::predict::{Plan, Predicted};
 use super::{stream_tables_size, word_table};
+use crate::error::Result;
 use crate::kernels::{self, Encoding, LAYERS, LIST_RUNS, LIST_WIDE, MEASURE, PACK, PIECE};
 use crate::kernels::{PREFIX_SUMS, Ptr, RUN_STARTS, Report, Row, Run, WARPS, WIDE_CELLS};
 use crate::pipeline::{Batch, Span, room};
-use crate::{Chunk, EncodeJob, Error};
+use amric_backend::{Chunk, EncodeJob};
 use amric_core::{Real, with_real};
 use amric_kernels::huffman::{Code, Stream};
 use amric_kernels::parts::{self, Bias, Body, ExactRuns, SparseParts};
@@ -138,7 +139,7 @@ pub(super) fn pack(
     jobs: &[&EncodeJob<'_>],
     plans: &[Plan],
     predicted: &Predicted,
-) -> Result<Vec<Option<Chunk>>, Error> {
+) -> Result<Vec<Option<Chunk>>> {
     let reports = batch.host(predicted.reports).iter().zip(plans);
     let tables =
         batch.cpu().map(reports, |(report, plan)| Tables::new(report, plan.cells.count as usize));

@@ -2,7 +2,7 @@
 
 use super::Workspace;
 use super::boxes::BoxTable;
-use crate::Error;
+use crate::error::Result;
 use crate::kernels::{COMPACT, COMPACT_PASSES, Cells, Encoding, PREDICT, PREFIX_SUMS, Ptr};
 use crate::kernels::{QUANTIZE, Report, Row, SUM_ERRORS, TALLIES, TILE};
 use crate::pipeline::{Batch, Span, room};
@@ -34,7 +34,7 @@ pub(super) fn size(kept: usize) -> usize {
     room::<Report>(1) + BoxTable::size(kept)
 }
 
-pub(super) fn predict(batch: &mut Batch<'_>, plans: &[Plan]) -> Result<Predicted, Error> {
+pub(super) fn predict(batch: &mut Batch<'_>, plans: &[Plan]) -> Result<Predicted> {
     let reports = batch.mirrored::<Report>(plans.len());
     batch.zero(reports)?;
     let (mut tasks, mut rows) = (Vec::new(), Vec::new());

@@ -1,9 +1,10 @@
 //! The first pass over a chunk's values: their range, and a sample to choose the lattice from.
 
 use super::boxes::{BoxTable, base_cost};
+use crate::error::Result;
 use crate::kernels::{CORNERS, Cells, PICK, Reading, SURVEY, Site, Survey, THREADS};
 use crate::pipeline::{Batch, Cost, Span, room};
-use crate::{DeviceView, Error};
+use amric_backend::DeviceView;
 use amric_core::{IndexBox, Precision, Range, limits};
 use amric_kernels::parts::{self, COUNT_LIMIT, MAX_SITES};
 
@@ -46,7 +47,7 @@ pub(super) fn sites(boxes: &[IndexBox]) -> Vec<Site> {
 pub(super) fn survey(
     batch: &mut Batch<'_>,
     chunks: &[(BoxTable, Vec<Site>)],
-) -> Result<Vec<Surveyed>, Error> {
+) -> Result<Vec<Surveyed>> {
     let ((surveys, samples), findings) = batch.together(|batch| {
         let surveys = batch.mirrored::<Survey>(chunks.len());
         (surveys, chunks.iter().map(|(_, sites)| batch.mirrored(sites.len())).collect::<Vec<_>>())
@@ -85,16 +86,16 @@ pub(crate) fn portions(
     item: usize,
     precision: Precision,
     views: &[DeviceView],
-) -> Result<Vec<Portion>, Error> {
+) -> Result<Vec<Portion>> {
     const TOO_LARGE: amric_kernels::Error = amric_kernels::Error::Usage("a box has too many cells");
     let (mut rest, mut portions) = (views.to_vec(), Vec::<Portion>::new());
     while let Some(view) = rest.pop() {
-        let (cells, shape) = (view.region.cells(), view.region.shape());
+        let (cells, shape) = (view.region().cells(), view.region().shape());
         if cells as u64 > limits::MAX_BOX_CELLS {
             return Err(TOO_LARGE.into());
         } else if cells > PORTION_CELLS {
             let axis = (0..3).rfind(|&axis| shape[axis] > 1).unwrap_or(0);
-            let (mut below, mut above) = (view.region, view.region);
+            let (mut below, mut above) = (view.region(), view.region());
             above.lo[axis] += shape[axis] as i64 / 2;
             below.hi[axis] = above.lo[axis] - 1;
             rest.extend([below, above].into_iter().filter_map(|half| view.part(half, precision)));
@@ -116,7 +117,7 @@ pub(crate) fn cost(portion: &&Portion) -> Cost {
     base + Cost { mirrored: size(0), ..Cost::default() }
 }
 
-pub(crate) fn ranges(batch: &mut Batch<'_>, portions: Vec<&Portion>) -> Result<Vec<Range>, Error> {
+pub(crate) fn ranges(batch: &mut Batch<'_>, portions: Vec<&Portion>) -> Result<Vec<Range>> {
     let describe = |p: &Portion| (BoxTable::new(p.views.iter().copied(), p.precision), Vec::new());
     let chunks = batch.cpu().map(portions, describe);
     Ok(survey(batch, &chunks)?.iter().map(|found| found.survey.range()).collect())

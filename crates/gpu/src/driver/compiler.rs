@@ -1,6 +1,6 @@
 //! Compiling CUDA source with NVRTC, which needs no GPU.
 
-use crate::Error;
+use crate::error::{Failure, Result};
 use cudarc::nvrtc::sys::{self, nvrtcProgram, nvrtcResult};
 use std::ffi::{CString, c_char};
 use std::ptr::{null, null_mut};
@@ -21,7 +21,7 @@ type BytesOf = unsafe fn(nvrtcProgram, *mut c_char) -> nvrtcResult;
 impl Program {
     /// # Safety
     /// `size` must give the number of bytes that `bytes` writes.
-    unsafe fn output(&self, size: SizeOf, bytes: BytesOf) -> Result<Vec<u8>, Error> {
+    unsafe fn output(&self, size: SizeOf, bytes: BytesOf) -> Result<Vec<u8>> {
         let mut len = 0;
         // SAFETY: the program is alive, and the buffer has the size that NVRTC asked for.
         unsafe {
@@ -40,12 +40,12 @@ impl Drop for Program {
     }
 }
 
-fn check(status: nvrtcResult) -> Result<(), Error> {
-    status.result().map_err(|_| Error::Compile(format!("{status:?}")))
+fn check(status: nvrtcResult) -> Result<()> {
+    Ok(status.result().map_err(|_| Failure::Compile(format!("{status:?}")))?)
 }
 
 /// The compute capabilities that the installed NVRTC knows.
-fn capabilities() -> Result<Vec<u32>, Error> {
+fn capabilities() -> Result<Vec<u32>> {
     // cudarc panics on a missing library or function, so look for the newest one that is used.
     // SAFETY: loading NVRTC has no preconditions, and the symbol is not called.
     let present = unsafe {
@@ -53,7 +53,7 @@ fn capabilities() -> Result<Vec<u32>, Error> {
             && sys::culib().get::<extern "C" fn()>(c"nvrtcGetSupportedArchs").is_ok()
     };
     if !present {
-        return Err(Error::NoCompiler);
+        return Err(Failure::NoCompiler.into());
     }
     let mut count = 0;
     // SAFETY: the list has the length that NVRTC asked for.
@@ -66,14 +66,16 @@ fn capabilities() -> Result<Vec<u32>, Error> {
 }
 
 /// Compiles `source` for a device of this compute capability, such as 90 for 9.0.
-pub(crate) fn compile(source: &str, capability: u32) -> Result<Compiled, Error> {
+pub(crate) fn compile(source: &str, capability: u32) -> Result<Compiled> {
     let Some(nearest) = capabilities()?.into_iter().filter(|known| *known <= capability).max()
     else {
         let (major, minor) = (capability / 10, capability % 10);
-        return Err(Error::Compile(format!("NVRTC has no compute capability {major}.{minor}")));
+        return Err(
+            Failure::Compile(format!("NVRTC has no compute capability {major}.{minor}")).into()
+        );
     };
     let native = nearest == capability;
-    let text = |text: &str| CString::new(text).map_err(|error| Error::Compile(error.to_string()));
+    let text = |text: &str| CString::new(text).map_err(|error| Failure::Compile(error.to_string()));
     let target = text(&format!("-arch={}_{nearest}", if native { "sm" } else { "compute" }))?;
     // A fused multiply-add would round differently from the CPU.
     let options = [&*target, c"--fmad=false", c"--std=c++17", c"--ptxas-options=-v"];
@@ -87,7 +89,7 @@ pub(crate) fn compile(source: &str, capability: u32) -> Result<Compiled, Error> 
         let status = sys::nvrtcCompileProgram(handle, options.len() as i32, options.as_ptr());
         let log = program.output(sys::nvrtcGetProgramLogSize, sys::nvrtcGetProgramLog)?;
         let log = String::from_utf8_lossy(&log).trim_end_matches('\0').to_owned();
-        check(status).map_err(|_| Error::Compile(format!("{status:?}\n{log}")))?;
+        check(status).map_err(|_| Failure::Compile(format!("{status:?}\n{log}")))?;
         let image = if native {
             program.output(sys::nvrtcGetCUBINSize, sys::nvrtcGetCUBIN)?
         } else {

@@ -1,14 +1,14 @@
 //! Finding devices, and holding one's primary context.
 
 use super::check;
-use crate::Error;
+use crate::error::{Failure, Result};
 use cudarc::driver::sys::{self, CUdevice_attribute, CUresult};
 use std::ffi::CStr;
 use std::ptr::null_mut;
 use std::sync::Arc;
 
 /// The number of devices that this process may use.
-pub(crate) fn device_count() -> Result<usize, Error> {
+pub(crate) fn device_count() -> Result<usize> {
     // cudarc panics on a missing library or function, so look for the newest one that is used.
     // SAFETY: loading the driver has no preconditions, and the symbol is not called.
     let present = unsafe {
@@ -16,12 +16,12 @@ pub(crate) fn device_count() -> Result<usize, Error> {
             && sys::culib().get::<extern "C" fn()>(c"cuDevicePrimaryCtxRelease_v2").is_ok()
     };
     if !present {
-        return Err(Error::NoDriver);
+        return Err(Failure::NoDriver.into());
     }
     // SAFETY: the driver is loaded.
     match unsafe { sys::cuInit(0) } {
         CUresult::CUDA_ERROR_NO_DEVICE => return Ok(0),
-        CUresult::CUDA_ERROR_STUB_LIBRARY => return Err(Error::NoDriver),
+        CUresult::CUDA_ERROR_STUB_LIBRARY => return Err(Failure::NoDriver.into()),
         status => check("cuInit", status)?,
     }
     let mut count = 0;
@@ -43,10 +43,10 @@ unsafe impl Send for Context {}
 unsafe impl Sync for Context {}
 
 impl Context {
-    pub(crate) fn open(index: usize) -> Result<Arc<Self>, Error> {
+    pub(crate) fn open(index: usize) -> Result<Arc<Self>> {
         let count = device_count()?;
         if index >= count {
-            return Err(Error::NoDevice { index, count });
+            return Err(Failure::NoDevice { index, count }.into());
         }
         let (mut device, mut handle) = (0, null_mut());
         // SAFETY: the driver is initialized, and the pointers are to locals.
@@ -58,7 +58,7 @@ impl Context {
     }
 
     /// Runs `calls` with this context current, and then restores the thread's own.
-    pub(super) fn enter<R>(&self, calls: impl FnOnce() -> Result<R, Error>) -> Result<R, Error> {
+    pub(super) fn enter<R>(&self, calls: impl FnOnce() -> Result<R>) -> Result<R> {
         // SAFETY: the context is retained for as long as `self` lives.
         unsafe { cu!(cuCtxPushCurrent_v2(self.handle)) }?;
         let result = calls();
@@ -67,7 +67,7 @@ impl Context {
         result.and_then(|value| popped.map(|()| value))
     }
 
-    pub(crate) fn name(&self) -> Result<String, Error> {
+    pub(crate) fn name(&self) -> Result<String> {
         let mut name = [0u8; 256];
         // SAFETY: the driver writes no more than the length that it is given.
         unsafe { cu!(cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as i32, self.device)) }?;
@@ -75,7 +75,7 @@ impl Context {
     }
 
     /// The compute capability, such as 90 for 9.0.
-    pub(crate) fn capability(&self) -> Result<u32, Error> {
+    pub(crate) fn capability(&self) -> Result<u32> {
         use CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR as MAJOR;
         use CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR as MINOR;
         let (mut major, mut minor) = (0, 0);
@@ -87,7 +87,7 @@ impl Context {
         Ok((major * 10 + minor) as u32)
     }
 
-    pub(crate) fn free_memory(&self) -> Result<usize, Error> {
+    pub(crate) fn free_memory(&self) -> Result<usize> {
         let (mut free, mut total) = (0, 0);
         // SAFETY: the pointers are to locals.
         self.enter(|| unsafe { cu!(cuMemGetInfo_v2(&mut free, &mut total)) })?;
@@ -95,7 +95,7 @@ impl Context {
     }
 
     /// Waits for all work on the device, the caller's own included.
-    pub(crate) fn synchronize(&self) -> Result<(), Error> {
+    pub(crate) fn synchronize(&self) -> Result<()> {
         // SAFETY: a context is current.
         self.enter(|| unsafe { cu!(cuCtxSynchronize()) })
     }

@@ -1,14 +1,14 @@
 //! Device memory and pinned host memory.
 
 use super::{Context, check};
-use crate::Error;
+use crate::error::{Failure, Result};
 use cudarc::driver::sys::{self, CUresult};
 use std::ptr::null_mut;
 use std::sync::Arc;
 
-fn allocated(status: CUresult, kind: &'static str, bytes: usize) -> Result<(), Error> {
+fn allocated(status: CUresult, kind: &'static str, bytes: usize) -> Result<()> {
     match status {
-        CUresult::CUDA_ERROR_OUT_OF_MEMORY => Err(Error::OutOfMemory { kind, bytes }),
+        CUresult::CUDA_ERROR_OUT_OF_MEMORY => Err(Failure::OutOfMemory { kind, bytes }.into()),
         _ => check("an allocation", status),
     }
 }
@@ -21,7 +21,7 @@ pub struct DeviceMemory {
 }
 
 impl DeviceMemory {
-    pub(crate) fn new(context: &Arc<Context>, len: usize) -> Result<Self, Error> {
+    pub(crate) fn new(context: &Arc<Context>, len: usize) -> Result<Self> {
         let mut address = 0;
         // SAFETY: the pointer is to a local.
         let status = context.enter(|| Ok(unsafe { sys::cuMemAlloc_v2(&mut address, len.max(1)) }));
@@ -42,14 +42,14 @@ impl DeviceMemory {
     ///
     /// # Panics
     /// If they do not fit.
-    pub fn write(&mut self, offset: usize, bytes: &[u8]) -> Result<(), Error> {
+    pub fn write(&mut self, offset: usize, bytes: &[u8]) -> Result<()> {
         assert!(offset <= self.len && bytes.len() <= self.len - offset);
         // SAFETY: the range lies inside this allocation, which is borrowed mutably.
         unsafe { self.context.write(self.address + offset as u64, bytes) }
     }
 
     /// A copy of all of this memory.
-    pub fn read(&self) -> Result<Vec<u8>, Error> {
+    pub fn read(&self) -> Result<Vec<u8>> {
         let mut bytes = vec![0; self.len];
         // SAFETY: the range is this allocation.
         unsafe { self.context.read(self.address, &mut bytes) }?;
@@ -67,7 +67,7 @@ impl Drop for DeviceMemory {
 impl Context {
     /// # Safety
     /// The device range must be allocated, and nothing else may use it.
-    pub(crate) unsafe fn write(&self, to: u64, bytes: &[u8]) -> Result<(), Error> {
+    pub(crate) unsafe fn write(&self, to: u64, bytes: &[u8]) -> Result<()> {
         if bytes.is_empty() {
             return Ok(());
         }
@@ -79,7 +79,7 @@ impl Context {
 
     /// # Safety
     /// The device range must be allocated.
-    unsafe fn read(&self, from: u64, bytes: &mut [u8]) -> Result<(), Error> {
+    unsafe fn read(&self, from: u64, bytes: &mut [u8]) -> Result<()> {
         let (to, len) = (bytes.as_mut_ptr().cast(), bytes.len());
         // SAFETY: the caller vouches for one side, and the other is a slice.
         self.enter(|| unsafe { cu!(cuMemcpyDtoH_v2(to, from, len)) })
@@ -99,7 +99,7 @@ unsafe impl Send for PinnedMemory {}
 unsafe impl Sync for PinnedMemory {}
 
 impl PinnedMemory {
-    pub(crate) fn new(context: &Arc<Context>, len: usize) -> Result<Self, Error> {
+    pub(crate) fn new(context: &Arc<Context>, len: usize) -> Result<Self> {
         let mut start = null_mut();
         // SAFETY: the pointer is to a local.
         let status =

@@ -27,11 +27,11 @@ pub(crate) use module::Module;
 pub(crate) use pointers::Pointers;
 pub(crate) use stream::{Event, Stream};
 
-use crate::Error;
+use crate::error::{Failure, Result};
 use cudarc::driver::sys::{self, CUresult};
 use std::ffi::CStr;
 
-fn check(call: &'static str, status: CUresult) -> Result<(), Error> {
+fn check(call: &'static str, status: CUresult) -> Result<()> {
     if status == CUresult::CUDA_SUCCESS {
         return Ok(());
     }
@@ -41,5 +41,6 @@ fn check(call: &'static str, status: CUresult) -> Result<(), Error> {
         let _ = sys::cuGetErrorString(status, &mut text);
         if text.is_null() { c"unknown error" } else { CStr::from_ptr(text) }
     };
-    Err(Error::Driver { call, message: format!("{} ({})", text.to_string_lossy(), status as u32) })
+    let message = format!("{} ({})", text.to_string_lossy(), status as u32);
+    Err(Failure::Driver { call, message }.into())
 }

@@ -1,7 +1,7 @@
 //! Compiled kernels, loaded on a device.
 
 use super::{Compiled, Context};
-use crate::Error;
+use crate::error::Result;
 use cudarc::driver::sys;
 use std::ffi::CStr;
 use std::ptr::null_mut;
@@ -18,7 +18,7 @@ unsafe impl Send for Module {}
 unsafe impl Sync for Module {}
 
 impl Module {
-    pub(crate) fn load(context: &Arc<Context>, compiled: &Compiled) -> Result<Self, Error> {
+    pub(crate) fn load(context: &Arc<Context>, compiled: &Compiled) -> Result<Self> {
         let (mut handle, image) = (null_mut(), compiled.image.as_ptr().cast());
         // SAFETY: the image is NVRTC's output, unchanged.
         context.enter(|| unsafe { cu!(cuModuleLoadData(&mut handle, image)) })?;
@@ -26,7 +26,7 @@ impl Module {
     }
 
     /// Needs the context to be current.
-    pub(super) fn function(&self, name: &CStr) -> Result<sys::CUfunction, Error> {
+    pub(super) fn function(&self, name: &CStr) -> Result<sys::CUfunction> {
         let mut function = null_mut();
         // SAFETY: the module is loaded, and the name is a C string.
         unsafe { cu!(cuModuleGetFunction(&mut function, self.handle, name.as_ptr())) }?;

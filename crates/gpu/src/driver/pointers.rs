@@ -1,7 +1,7 @@
 //! What the driver knows about a caller's pointers.
 
 use super::Context;
-use crate::Error;
+use crate::error::{Failure, Result};
 use cudarc::driver::sys::{CUmemorytype, CUpointer_attribute};
 use std::ops::Range;
 
@@ -35,12 +35,7 @@ impl<'a> Pointers<'a> {
 
     /// Checks that kernels can reach values of `size` bytes from `first` to `last`. A kernel that
     /// faults would end the whole process's use of CUDA.
-    pub(crate) fn check(
-        &mut self,
-        first: u64,
-        last: Option<u64>,
-        size: usize,
-    ) -> Result<(), Error> {
+    pub(crate) fn check(&mut self, first: u64, last: Option<u64>, size: usize) -> Result<()> {
         let index = self.context.index;
         let found = self.find(first)?;
         let on_device =
@@ -57,7 +52,7 @@ impl<'a> Pointers<'a> {
         } else {
             return Ok(());
         };
-        Err(Error::Pointer { address: first, problem })
+        Err(Failure::Pointer { address: first, problem }.into())
     }
 
     /// Whether `len` bytes from `start` lie in one allocation of pinned host memory.
@@ -69,7 +64,7 @@ impl<'a> Pointers<'a> {
         })
     }
 
-    fn find(&mut self, address: u64) -> Result<&Allocation, Error> {
+    fn find(&mut self, address: u64) -> Result<&Allocation> {
         use CUpointer_attribute::*;
         if !self.last.addresses().contains(&address) {
             let mut found = Allocation::default();

@@ -1,7 +1,7 @@
 //! Streams, the work that they queue, and the events that order and time it.
 
 use super::{Context, Module, check};
-use crate::Error;
+use crate::error::{Failure, Result};
 use bytemuck::Pod;
 use cudarc::driver::sys::{self, CUevent, CUresult};
 use std::ffi::CStr;
@@ -20,7 +20,7 @@ unsafe impl Send for Stream {}
 unsafe impl Sync for Stream {}
 
 impl Stream {
-    pub(crate) fn new(context: &Arc<Context>) -> Result<Self, Error> {
+    pub(crate) fn new(context: &Arc<Context>) -> Result<Self> {
         let (mut handle, flags) = (null_mut(), sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32);
         // SAFETY: the pointer is to a local.
         context.enter(|| unsafe { cu!(cuStreamCreate(&mut handle, flags)) })?;
@@ -29,7 +29,7 @@ impl Stream {
 
     /// # Safety
     /// Both ranges must stay allocated, and be written by nothing else, until the copy has run.
-    pub(crate) unsafe fn upload(&self, to: u64, from: *const u8, len: usize) -> Result<(), Error> {
+    pub(crate) unsafe fn upload(&self, to: u64, from: *const u8, len: usize) -> Result<()> {
         // SAFETY: the caller's promise.
         self.context
             .enter(|| unsafe { cu!(cuMemcpyHtoDAsync_v2(to, from.cast(), len, self.handle)) })
@@ -37,7 +37,7 @@ impl Stream {
 
     /// # Safety
     /// Both ranges must stay allocated, and `to` be used by nothing else, until the copy has run.
-    pub(crate) unsafe fn download(&self, to: *mut u8, from: u64, len: usize) -> Result<(), Error> {
+    pub(crate) unsafe fn download(&self, to: *mut u8, from: u64, len: usize) -> Result<()> {
         // SAFETY: the caller's promise.
         self.context
             .enter(|| unsafe { cu!(cuMemcpyDtoHAsync_v2(to.cast(), from, len, self.handle)) })
@@ -45,7 +45,7 @@ impl Stream {
 
     /// # Safety
     /// The range must stay allocated until the work has run.
-    pub(crate) unsafe fn zero(&self, at: u64, len: usize) -> Result<(), Error> {
+    pub(crate) unsafe fn zero(&self, at: u64, len: usize) -> Result<()> {
         // SAFETY: the caller's promise.
         self.context.enter(|| unsafe { cu!(cuMemsetD8Async(at, 0, len, self.handle)) })
     }
@@ -60,7 +60,7 @@ impl Stream {
         name: &CStr,
         [blocks, threads]: [u32; 2],
         mut argument: A,
-    ) -> Result<(), Error> {
+    ) -> Result<()> {
         let mut arguments = [(&raw mut argument).cast()];
         let (list, stream) = (arguments.as_mut_ptr(), self.handle);
         self.context.enter(|| {
@@ -85,18 +85,18 @@ impl Stream {
     }
 
     /// Makes `event` stand for the work queued so far.
-    pub(crate) fn record(&self, event: &Event) -> Result<(), Error> {
+    pub(crate) fn record(&self, event: &Event) -> Result<()> {
         // SAFETY: both handles are alive.
         self.context.enter(|| unsafe { cu!(cuEventRecord(event.handle, self.handle)) })
     }
 
     /// Makes later work wait for `event`.
-    pub(crate) fn wait_for(&self, event: &Event) -> Result<(), Error> {
+    pub(crate) fn wait_for(&self, event: &Event) -> Result<()> {
         // SAFETY: both handles are alive.
         self.context.enter(|| unsafe { cu!(cuStreamWaitEvent(self.handle, event.handle, 0)) })
     }
 
-    pub(crate) fn synchronize(&self) -> Result<(), Error> {
+    pub(crate) fn synchronize(&self) -> Result<()> {
         // SAFETY: the handle is alive.
         self.context.enter(|| unsafe { cu!(cuStreamSynchronize(self.handle)) })
     }
@@ -130,21 +130,21 @@ static ELAPSED_TIME: LazyLock<Option<ElapsedTime>> =
     });
 
 impl Event {
-    pub(crate) fn new(context: &Arc<Context>) -> Result<Self, Error> {
+    pub(crate) fn new(context: &Arc<Context>) -> Result<Self> {
         let mut handle = null_mut();
         // SAFETY: the pointer is to a local.
         context.enter(|| unsafe { cu!(cuEventCreate(&mut handle, 0)) })?;
         Ok(Self { context: context.clone(), handle })
     }
 
-    pub(crate) fn synchronize(&self) -> Result<(), Error> {
+    pub(crate) fn synchronize(&self) -> Result<()> {
         // SAFETY: the handle is alive.
         self.context.enter(|| unsafe { cu!(cuEventSynchronize(self.handle)) })
     }
 
     /// The seconds from `earlier` to this event. Both have been reached.
-    pub(crate) fn since(&self, earlier: &Self) -> Result<f64, Error> {
-        let elapsed_time = ELAPSED_TIME.ok_or(Error::NoDriver)?;
+    pub(crate) fn since(&self, earlier: &Self) -> Result<f64> {
+        let elapsed_time = ELAPSED_TIME.ok_or(Failure::NoDriver)?;
         let mut milliseconds = 0.0;
         self.context.enter(|| {
             // SAFETY: both handles are alive, and the pointer is to a local.

@@ -6,8 +6,8 @@ mod records;
 pub(crate) use declare::Ptr;
 pub(crate) use records::*;
 
-use crate::Error;
 use crate::driver::{self, Compiled};
+use crate::error::Result;
 use std::ffi::CStr;
 use std::marker::PhantomData;
 
@@ -22,7 +22,7 @@ pub const SOURCES: [(&str, &str); 6] = [
 ];
 
 /// Compiles the kernels for a compute capability, such as 90 for 9.0. This needs no GPU.
-pub fn compile(capability: u32) -> Result<Compiled, Error> {
+pub fn compile(capability: u32) -> Result<Compiled> {
     let files = SOURCES.map(|(name, text)| format!("#line 1 \"{name}\"\n{text}")).concat();
     driver::compile(&[declare::PRELUDE, &constants(), RECORDS, &files].concat(), capability)
 }

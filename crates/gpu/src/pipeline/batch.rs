@@ -3,8 +3,9 @@
 use super::timeline::Interval;
 use super::{Cost, Shared};
 use crate::driver::{Context, DeviceMemory, Event, PinnedMemory, Stream};
+use crate::error::Result;
 use crate::kernels::Ptr;
-use crate::{Cpu, Error, Statistics};
+use amric_backend::{Cpu, Statistics};
 use bytemuck::Pod;
 use std::ffi::CStr;
 use std::marker::PhantomData;
@@ -56,7 +57,7 @@ pub(super) struct Lane {
 }
 
 impl Lane {
-    pub(super) fn new(context: &Arc<Context>) -> Result<Self, Error> {
+    pub(super) fn new(context: &Arc<Context>) -> Result<Self> {
         Ok(Self { stream: Stream::new(context)?, buffers: None, events: Vec::new() })
     }
 
@@ -75,7 +76,7 @@ impl Lane {
     }
 
     /// Makes room for `need`, and returns the number of allocations that this took.
-    pub(super) fn reserve(&mut self, context: &Arc<Context>, need: Cost) -> Result<u64, Error> {
+    pub(super) fn reserve(&mut self, context: &Arc<Context>, need: Cost) -> Result<u64> {
         if self.holds(need) {
             return Ok(0);
         }
@@ -177,7 +178,7 @@ impl<'a> Batch<'a> {
     }
 
     /// Queues the clearing of an array on the device.
-    pub(crate) fn zero<T>(&mut self, span: Span<T>) -> Result<(), Error> {
+    pub(crate) fn zero<T>(&mut self, span: Span<T>) -> Result<()> {
         let len = span.len;
         if len > 0 {
             // SAFETY: the span lies in the buffers, which are not freed while work is queued.
@@ -187,7 +188,7 @@ impl<'a> Batch<'a> {
     }
 
     /// Queues the copy of an array to the device.
-    pub(crate) fn upload<T>(&mut self, span: Span<T>) -> Result<(), Error> {
+    pub(crate) fn upload<T>(&mut self, span: Span<T>) -> Result<()> {
         let (to, len) = (self.device(span).address(), span.len * size_of::<T>());
         self.counts.uploaded_bytes += len as u64;
         if len == 0 {
@@ -198,7 +199,7 @@ impl<'a> Batch<'a> {
     }
 
     /// Queues the copy of an array to the host, which may read it after [`Self::wait`].
-    pub(crate) fn download<T>(&mut self, span: Span<T>) -> Result<(), Error> {
+    pub(crate) fn download<T>(&mut self, span: Span<T>) -> Result<()> {
         let (from, len) = (self.device(span).address(), span.len * size_of::<T>());
         self.counts.downloaded_bytes += len as u64;
         self.downloading = true;
@@ -210,14 +211,14 @@ impl<'a> Batch<'a> {
     }
 
     /// Waits for all the work queued so far.
-    pub(crate) fn wait(&mut self) -> Result<(), Error> {
+    pub(crate) fn wait(&mut self) -> Result<()> {
         self.stream.synchronize()?;
         self.downloading = false;
         Ok(())
     }
 
     /// Records an event in `stream`, and returns its number.
-    pub(super) fn mark(&mut self, stream: &Stream) -> Result<usize, Error> {
+    pub(super) fn mark(&mut self, stream: &Stream) -> Result<usize> {
         if self.events_used == self.events.len() {
             self.events.push(Event::new(&self.shared.context)?);
         }
@@ -227,13 +228,13 @@ impl<'a> Batch<'a> {
     }
 
     /// Waits for the batch, and returns when its work ran.
-    pub(super) fn finish(mut self) -> Result<(Vec<Interval>, Statistics), Error> {
+    pub(super) fn finish(mut self) -> Result<(Vec<Interval>, Statistics)> {
         self.wait()?;
         let interval = |&(kernel, [before, after]): &(_, [usize; 2])| {
             self.events[after].synchronize()?;
             let time = |event: usize| self.events[event].since(&self.shared.origin);
             Ok(Interval { kernel, start: time(before)?, end: time(after)? })
         };
-        Ok((self.timed.iter().map(interval).collect::<Result<_, Error>>()?, self.counts))
+        Ok((self.timed.iter().map(interval).collect::<Result<_>>()?, self.counts))
     }
 }

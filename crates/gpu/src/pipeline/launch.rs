@@ -1,7 +1,7 @@
 //! Launching one kernel over the tasks of a whole batch.
 
 use super::{Batch, room};
-use crate::Error;
+use crate::error::Result;
 use crate::kernels::{FETCH, Fetch, Kernel, Launch, Ptr, THREADS};
 use bytemuck::Pod;
 use std::ffi::CStr;
@@ -45,7 +45,7 @@ impl Batch<'_> {
         kernel: Kernel<T>,
         tasks: &mut Tasks<T>,
         blocks: impl Fn(&T) -> usize,
-    ) -> Result<(), Error> {
+    ) -> Result<()> {
         let mut total = 0;
         let first = |task| {
             let first = total as u32;
@@ -70,7 +70,7 @@ impl Batch<'_> {
     }
 
     /// A kernel fetches the tables: the copy engine would first finish the other lane's values.
-    fn fetch_tables(&mut self) -> Result<(), Error> {
+    fn fetch_tables(&mut self) -> Result<()> {
         for span in std::mem::take(&mut self.tables).into_iter().filter(|span| span.len > 0) {
             let (from, vectors) = (Ptr::new(self.pinned(span) as u64), span.len / room::<u8>(1));
             let copy = Fetch { from, to: self.device(span), vectors: vectors as u64 };
@@ -80,7 +80,7 @@ impl Batch<'_> {
         Ok(())
     }
 
-    fn queue<A: Pod>(&self, name: &CStr, blocks: usize, argument: A) -> Result<(), Error> {
+    fn queue<A: Pod>(&self, name: &CStr, blocks: usize, argument: A) -> Result<()> {
         let shape = [blocks as u32, THREADS as u32];
         // SAFETY: the argument's C declaration is generated from `A`. Its pointers lead into the
         // buffers or the caller's checked memory, and the pipeline waits before either can go.

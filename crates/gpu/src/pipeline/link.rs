@@ -5,9 +5,9 @@
 //! pinned, the copy engine reaches it directly.
 
 use super::{Batch, Pipeline, Span};
-use crate::Error;
-use crate::cpu::lock;
 use crate::driver::{DeviceMemory, Event, PinnedMemory, Pointers};
+use crate::error::Result;
+use crate::lock::lock;
 use amric_core::{Real, View};
 
 /// Large enough to hide the cost of queuing a copy, small enough to start the first one soon.
@@ -83,7 +83,7 @@ fn deliveries(targets: Vec<(usize, &mut [u8])>) -> Vec<Delivery<'_>> {
 
 impl Pipeline {
     /// The best speeds of a plain copy to the device and from it, in bytes per second.
-    pub(crate) fn link_speeds(&self, bytes: usize, runs: usize) -> Result<[f64; 2], Error> {
+    pub(crate) fn link_speeds(&self, bytes: usize, runs: usize) -> Result<[f64; 2]> {
         let (context, link, len) =
             (self.context(), &self.shared.link, bytes.min(self.largest_batch));
         let (device, pinned) = (DeviceMemory::new(context, len)?, PinnedMemory::new(context, len)?);
@@ -130,7 +130,7 @@ impl Batch<'_> {
     }
 
     /// Queues the upload of `sources`, in rising order, to `span`. Later kernels wait for it.
-    pub(crate) fn send(&mut self, span: Span<u8>, sources: &[Source<'_>]) -> Result<(), Error> {
+    pub(crate) fn send(&mut self, span: Span<u8>, sources: &[Source<'_>]) -> Result<()> {
         if sources.is_empty() {
             return Ok(());
         }
@@ -160,7 +160,7 @@ impl Batch<'_> {
         self.stream.wait_for(&self.events[after])
     }
 
-    fn stage(&mut self, span: Span<u8>, sources: &[Source<'_>]) -> Result<(), Error> {
+    fn stage(&mut self, span: Span<u8>, sources: &[Source<'_>]) -> Result<()> {
         let (shared, device) = (self.shared, self.device(span).address());
         let slices = self.host_mut(span).chunks_mut(SLICE_BYTES).zip((0..).step_by(SLICE_BYTES));
         shared.cpu.feed(slices, |(slice, start)| {
@@ -179,7 +179,7 @@ impl Batch<'_> {
         &mut self,
         span: Span<u8>,
         mut targets: Vec<(usize, &mut [u8])>,
-    ) -> Result<(), Error> {
+    ) -> Result<()> {
         if targets.is_empty() {
             return Ok(());
         }
@@ -211,11 +211,7 @@ impl Batch<'_> {
     }
 
     /// Queues the download of each stretch after the kernels, and returns the event of its arrival.
-    fn queue_downloads(
-        &mut self,
-        span: Span<u8>,
-        stretches: &[Stretch],
-    ) -> Result<Vec<usize>, Error> {
+    fn queue_downloads(&mut self, span: Span<u8>, stretches: &[Stretch]) -> Result<Vec<usize>> {
         let (shared, device) = (self.shared, self.device(span).address());
         let computed = self.mark(self.stream)?;
         let _turn = lock(&shared.turn);

@@ -16,9 +16,11 @@ pub(crate) use launch::TASK_ROOM;
 pub(crate) use link::Source;
 pub(crate) use schedule::Cost;
 
-use crate::cpu::lock;
 use crate::driver::{Context, Event, Module, Stream};
-use crate::{Cpu, Error, Statistics, kernels};
+use crate::error::Result;
+use crate::kernels;
+use crate::lock::lock;
+use amric_backend::{Cpu, Error, Statistics};
 use batch::Lane;
 use model::Model;
 use schedule::Limit;
@@ -86,7 +88,7 @@ impl<J, R> Progress<'_, J, R> {
 }
 
 impl Pipeline {
-    pub(crate) fn open(index: usize, threads: usize) -> Result<Self, Error> {
+    pub(crate) fn open(index: usize, threads: usize) -> Result<Self> {
         let context = Context::open(index)?;
         let module = Module::load(&context, &kernels::compile(context.capability()?)?)?;
         let (link, origin) = (Stream::new(&context)?, Event::new(&context)?);
@@ -111,7 +113,7 @@ impl Pipeline {
     }
 
     /// Sets the limit on this call's batches, and makes room for them in `lanes` lanes.
-    fn reserve(&mut self, costs: &[Cost], total: Cost, lanes: usize) -> Result<Limit, Error> {
+    fn reserve(&mut self, costs: &[Cost], total: Cost, lanes: usize) -> Result<Limit> {
         // Values from the host need room twice: on their way in, and coded.
         let largest = self.largest_batch / if total.on_host > 0 { 2 } else { 1 };
         let mut limit = Limit { raw: largest.min(total.raw.div_ceil(lanes)), memory: usize::MAX };
@@ -134,8 +136,8 @@ impl Pipeline {
         direction: Direction,
         jobs: Vec<J>,
         cost: fn(&J) -> Cost,
-        work: fn(&mut Batch<'_>, Vec<J>) -> Result<Vec<R>, Error>,
-    ) -> Result<Vec<R>, Error> {
+        work: fn(&mut Batch<'_>, Vec<J>) -> Result<Vec<R>>,
+    ) -> Result<Vec<R>> {
         if jobs.is_empty() {
             return Ok(Vec::new());
         }
@@ -192,9 +194,9 @@ impl Pipeline {
 
 /// Runs `here` on this thread and `beside` on a new one. Both block, so neither suits a pool.
 fn side_by_side(
-    here: impl FnOnce() -> Result<(), Error>,
-    beside: impl FnOnce() -> Result<(), Error> + Send,
-) -> Result<(), Error> {
+    here: impl FnOnce() -> Result<()>,
+    beside: impl FnOnce() -> Result<()> + Send,
+) -> Result<()> {
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().spawn_scoped(scope, beside);
         let thread = thread.map_err(|error| Error::Threads(error.to_string()))?;

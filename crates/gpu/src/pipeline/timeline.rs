@@ -1,7 +1,7 @@
 //! When kernels ran and values crossed the link, by the device's clock.
 
 use super::model::Sample;
-use crate::Statistics;
+use amric_backend::Statistics;
 use std::collections::BTreeMap;
 use std::ffi::CStr;
 use std::time::Duration;

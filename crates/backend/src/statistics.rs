@@ -1,15 +1,15 @@
 //! What a back end has done so far.
 
-use crate::{Decoded, EncodeJob};
+use crate::job::{Decoded, EncodeJob};
 use std::time::{Duration, Instant};
 
-/// What a back end has done so far. The CPU's device figures stay at zero.
+/// What a back end has done so far. The CPU's device figures stay at zero, and a device's clock is
+/// read only during a benchmark.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub struct Statistics {
     /// Chunks encoded or decoded.
     pub chunks: u64,
-    /// Those of them that the CPU coded: under CUDA, the ones that the kernels do not cover.
+    /// Those of them that the CPU coded: on a device, the ones that its kernels do not cover.
     pub cpu_chunks: u64,
     /// The size of all their values.
     pub raw_bytes: u64,
@@ -38,18 +38,20 @@ impl Statistics {
         if shorter.is_zero() { 0.0 } else { self.overlapped_time.div_duration_f64(shorter) }
     }
 
-    pub(crate) fn count_encoded(&mut self, jobs: &[EncodeJob<'_>], start: Instant) {
-        let sizes = jobs.iter().map(|job| job.layout.values() * job.values.precision().bytes());
-        self.count(sizes, start);
+    /// Counts a call that encoded these jobs and began at `start`.
+    pub fn count_encoded(&mut self, jobs: &[EncodeJob<'_>], start: Instant) {
+        self.count(jobs.iter().map(EncodeJob::raw_bytes), start);
     }
 
-    pub(crate) fn count_decoded(&mut self, results: &[Decoded], start: Instant) {
+    /// Counts a call that gave these results and began at `start`.
+    pub fn count_decoded(&mut self, results: &[Decoded], start: Instant) {
         let size =
             |header: &amric_kernels::Header| header.layout.values() * header.precision.bytes();
         self.count(results.iter().map(|result| result.as_ref().map_or(0, size)), start);
     }
 
-    pub(crate) fn count_batch(&mut self, batch: &Self) {
+    /// Adds the counts of one batch on a device.
+    pub fn count_batch(&mut self, batch: &Self) {
         self.batches += batch.batches;
         self.uploaded_bytes += batch.uploaded_bytes;
         self.downloaded_bytes += batch.downloaded_bytes;

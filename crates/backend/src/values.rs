@@ -1,6 +1,7 @@
 //! Where the values of a job lie: on the host or on a device, in either precision.
 
-use amric_core::{IndexBox, Precision, Real, View};
+use amric_core::{IndexBox, Precision, Range, Real, View};
+use amric_kernels::parts::{self, Isa};
 
 /// The values of some boxes.
 #[derive(Clone, Debug)]
@@ -31,7 +32,17 @@ impl<'a> Values<'a> {
         }
     }
 
-    pub(crate) fn is_on_host(&self) -> bool {
+    /// The range of the finite values, if they are on the host.
+    pub fn range_on_host(&self) -> Option<Range> {
+        match self {
+            Self::F32(views) => Some(parts::range(Isa::default(), views)),
+            Self::F64(views) => Some(parts::range(Isa::default(), views)),
+            Self::Device(..) => None,
+        }
+    }
+
+    /// Whether the CPU can read the values.
+    pub fn is_on_host(&self) -> bool {
         !matches!(self, Self::Device(..))
     }
 
@@ -48,10 +59,9 @@ impl<'a> Values<'a> {
 /// A box's values in device memory, laid out like those of a [`View`].
 #[derive(Clone, Copy, Debug)]
 pub struct DeviceView {
-    pub(crate) region: IndexBox,
-    pub(crate) address: u64,
-    pub(crate) row_stride: usize,
-    pub(crate) plane_stride: usize,
+    region: IndexBox,
+    address: u64,
+    strides: [usize; 2],
 }
 
 impl DeviceView {
@@ -62,7 +72,22 @@ impl DeviceView {
     /// # Safety
     /// The memory must not be freed or written during a call that is given the view.
     pub unsafe fn new(region: IndexBox, address: u64, strides: [usize; 2]) -> Self {
-        Self { region, address, row_stride: strides[0], plane_stride: strides[1] }
+        Self { region, address, strides }
+    }
+
+    /// Which cells these are.
+    pub fn region(&self) -> IndexBox {
+        self.region
+    }
+
+    /// The address of the first cell.
+    pub fn address(&self) -> u64 {
+        self.address
+    }
+
+    /// The values from one cell to the next along y and along z.
+    pub fn strides(&self) -> [usize; 2] {
+        self.strides
     }
 
     /// The view of `part`, which lies inside this one, for values of this `precision`.
@@ -73,9 +98,9 @@ impl DeviceView {
     }
 
     /// The address of a cell that counts from the first, unless it overflows.
-    pub(crate) fn address_of(&self, [x, y, z]: [u64; 3], precision: Precision) -> Option<u64> {
-        let rows = y.checked_mul(self.row_stride as u64)?;
-        let planes = z.checked_mul(self.plane_stride as u64)?;
+    pub fn address_of(&self, [x, y, z]: [u64; 3], precision: Precision) -> Option<u64> {
+        let rows = y.checked_mul(self.strides[0] as u64)?;
+        let planes = z.checked_mul(self.strides[1] as u64)?;
         let offset = x.checked_add(rows)?.checked_add(planes)?;
         offset.checked_mul(precision.bytes() as u64)?.checked_add(self.address)
     }
@@ -101,12 +126,21 @@ impl<'a> Target<'a> {
         }
     }
 
-    /// The width and the number of the values that fit.
-    pub(crate) fn room(&self) -> (Precision, usize) {
+    /// The width of the values.
+    pub fn precision(&self) -> Precision {
         match self {
-            Self::F32(values) => (Precision::F32, values.len()),
-            Self::F64(values) => (Precision::F64, values.len()),
-            Self::Device(precision, slice) => (*precision, slice.len),
+            Self::F32(_) => Precision::F32,
+            Self::F64(_) => Precision::F64,
+            Self::Device(precision, _) => *precision,
+        }
+    }
+
+    /// The number of values that fit.
+    pub fn room(&self) -> usize {
+        match self {
+            Self::F32(values) => values.len(),
+            Self::F64(values) => values.len(),
+            Self::Device(_, slice) => slice.len,
         }
     }
 }
@@ -114,8 +148,8 @@ impl<'a> Target<'a> {
 /// Room for values in device memory, with no gaps.
 #[derive(Debug)]
 pub struct DeviceSlice {
-    pub(crate) address: u64,
-    pub(crate) len: usize,
+    address: u64,
+    len: usize,
 }
 
 impl DeviceSlice {
@@ -125,5 +159,10 @@ impl DeviceSlice {
     /// Nothing else may free, read or write the memory during a call that is given the slice.
     pub unsafe fn new(address: u64, len: usize) -> Self {
         Self { address, len }
+    }
+
+    /// The address of the first value.
+    pub fn address(&self) -> u64 {
+        self.address
     }
 }

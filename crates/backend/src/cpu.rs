@@ -1,9 +1,13 @@
 //! The back end that runs on the host's threads, one chunk to a thread.
 
-use crate::{Backend, Chunk, DecodeJob, Decoded, EncodeJob, Error, Statistics, Target, Values};
+use crate::benchmark::{BenchPlan, Benchmark};
+use crate::error::Error;
+use crate::interface::Backend;
+use crate::job::{Chunk, DecodeJob, Decoded, EncodeJob};
+use crate::statistics::Statistics;
+use crate::values::{Target, Values};
 use amric_core::Range;
-use amric_kernels::parts::{self, Isa};
-use amric_kernels::{Decoder, Encoder};
+use amric_kernels::{Decoder, Encoder, Preset};
 use rayon::prelude::*;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
@@ -35,7 +39,7 @@ impl Cpu {
     }
 
     /// Does `work` for each item on the pool, and returns the results in order.
-    pub(crate) fn map<I: Send, R: Send>(
+    pub fn map<I: Send, R: Send>(
         &self,
         items: impl IntoIterator<Item = I>,
         work: impl Fn(I) -> R + Send + Sync,
@@ -50,8 +54,8 @@ impl Cpu {
     }
 
     /// Does `work` for each item, starting them in order. A quarter of the pool stays free for the
-    /// short tasks that the device waits on.
-    pub(crate) fn feed<I>(
+    /// short tasks that a device waits on.
+    pub fn feed<I>(
         &self,
         items: impl Iterator<Item = I> + Send,
         work: impl Fn(I) -> Result<(), Error> + Send + Sync,
@@ -67,7 +71,8 @@ impl Cpu {
         lock(&self.workers[thread.unwrap_or(0)])
     }
 
-    pub(crate) fn encode_one(&self, job: &EncodeJob<'_>) -> Result<Chunk, Error> {
+    /// Encodes one job on this thread, and does not count it.
+    pub fn encode_one(&self, job: &EncodeJob<'_>) -> Result<Chunk, Error> {
         let Worker { encoder, bytes, .. } = &mut *self.worker();
         let summary = match &job.values {
             Values::F32(views) => encoder.encode(job.layout, views, &job.settings, bytes)?,
@@ -77,7 +82,8 @@ impl Cpu {
         Ok(Chunk { bytes: bytes.clone(), summary })
     }
 
-    pub(crate) fn decode_one(&self, job: &mut DecodeJob<'_>) -> Result<Decoded, Error> {
+    /// Decodes one job on this thread, and does not count it.
+    pub fn decode_one(&self, job: &mut DecodeJob<'_>) -> Result<Decoded, Error> {
         match &mut job.target {
             Target::F32(out) => Ok(self.worker().decoder.decode(job.chunk, out)),
             Target::F64(out) => Ok(self.worker().decoder.decode(job.chunk, out)),
@@ -87,9 +93,21 @@ impl Cpu {
 }
 
 impl Backend for Cpu {
+    fn device_name(&self) -> Option<&str> {
+        None
+    }
+
+    fn preset(&self, chosen: Option<Preset>) -> Result<Preset, Error> {
+        Ok(chosen.unwrap_or_default())
+    }
+
+    fn batch_bytes(&self) -> usize {
+        0
+    }
+
     fn ranges(&mut self, items: &[&Values<'_>]) -> Result<Vec<Range>, Error> {
         let start = Instant::now();
-        let ranges = self.map(items, |values| range_on_host(values).ok_or(Error::NotOnHost));
+        let ranges = self.map(items, |values| values.range_on_host().ok_or(Error::NotOnHost));
         self.statistics.wall_time += start.elapsed();
         ranges.into_iter().collect()
     }
@@ -114,18 +132,13 @@ impl Backend for Cpu {
     fn statistics(&self) -> Statistics {
         self.statistics
     }
-}
 
-/// The range of the finite values, if they are on the host.
-pub(crate) fn range_on_host(values: &Values<'_>) -> Option<Range> {
-    match values {
-        Values::F32(views) => Some(parts::range(Isa::default(), views)),
-        Values::F64(views) => Some(parts::range(Isa::default(), views)),
-        Values::Device(..) => None,
+    fn benchmark(&mut self, _: &[EncodeJob<'_>], _: BenchPlan) -> Result<Option<Benchmark>, Error> {
+        Ok(None)
     }
 }
 
 /// Locks data that stays usable after a panic elsewhere.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
