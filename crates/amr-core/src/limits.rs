@@ -17,3 +17,11 @@ pub const MAX_RAW_BYTES: u64 = 1 << 56;
 pub const MAX_GHOST: i64 = 1 << 10;
 /// The refinement ratio along one axis.
 pub const MAX_RATIO: i64 = 1 << 10;
+/// Extra meshes in a folder.
+pub const MAX_EXTRA_MESHES: usize = 1 << 16;
+/// Species in a folder.
+pub const MAX_SPECIES: usize = 1 << 12;
+/// Real components of a species, and likewise its integer components.
+pub const MAX_COMPONENTS: usize = 1 << 12;
+/// Particles in a species.
+pub const MAX_PARTICLES: u64 = 1 << 48;
