@@ -22,6 +22,11 @@ pub struct Extent {
 }
 
 impl Extent {
+    /// The first `length` bytes of a file.
+    pub(crate) fn start_of(file: usize, length: u64) -> Self {
+        Self { file, offset: 0, length }
+    }
+
     /// The byte after the last.
     pub fn end(&self) -> u64 {
         self.offset + self.length
@@ -44,11 +49,40 @@ impl Run {
     }
 }
 
+/// Puts runs in file order, and makes one of those that touch both in the file and in the buffer.
+pub(crate) fn join_runs(runs: &mut Vec<Run>) {
+    runs.sort_unstable();
+    runs.dedup_by(|next, last| {
+        let touch = last.extent.file == next.extent.file
+            && last.extent.end() == next.extent.offset
+            && last.span().end == next.at;
+        if touch {
+            last.extent.length += next.extent.length;
+        }
+        touch
+    });
+}
+
 /// Files known by number. None stays open, since a plotfile may have more than a process can hold.
 #[derive(Clone, Debug)]
 pub struct Files(pub Vec<PathBuf>);
 
 impl Files {
+    /// Numbers the files from 0.
+    pub fn new(paths: Vec<PathBuf>) -> Self {
+        Self(paths)
+    }
+
+    /// The file with this number.
+    pub fn path(&self, file: usize) -> &Path {
+        &self.0[file]
+    }
+
+    /// How many numbers there are.
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+
     /// Fills the runs of `buffer` from the files.
     pub fn read(&self, runs: &[Run], buffer: &mut [u8]) -> Result<()> {
         let mut joined = Vec::new();
@@ -118,7 +152,7 @@ impl Files {
                 let all = Extent { length: end - first.offset, ..first };
                 act(&file, near, all).map_err(|cause| match cause.kind() {
                     ErrorKind::UnexpectedEof => {
-                        Error::content(path, format!("ends before byte {end}; {UNFINISHED}"))
+                        Error::incomplete(path, format!("ends before byte {end}; {UNFINISHED}"))
                     }
                     _ => Error::at(path)(cause),
                 })?;
@@ -140,7 +174,7 @@ mod tests {
     #[test]
     fn runs_at_any_distance_and_in_any_order_move_their_own_bytes_and_no_others() {
         let folder = tempfile::tempdir().unwrap();
-        let files = Files(vec![folder.path().join("file")]);
+        let files = Files::new(vec![folder.path().join("file")]);
         let (mut runs, mut offset, mut at) = (Vec::new(), 0, 0);
         for n in 0..400 {
             let length = if n == 77 { JOINED_BYTES + 1 } else { n * 37 % 5000 };

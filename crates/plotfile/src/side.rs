@@ -1,4 +1,4 @@
-//! The bytes that are neither values nor regenerated text: particles, `job_info`, a trailer.
+//! The bytes that are not values, particles or regenerated text: `job_info`, a trailer, a gap.
 
 use crate::files::{Extent, Run};
 use amric_core::limits::MAX_RAW_BYTES;
@@ -74,6 +74,31 @@ impl SideBytes {
             Some(Run { extent, at: (from - start) as usize })
         };
         self.extents[first..].iter().zip(&self.ends[first..]).map_while(clip).collect()
+    }
+
+    /// The side bytes of one file, or the first `most` of them. `block_of` gives a whole block.
+    pub(crate) fn of_file<E>(
+        &self,
+        file: usize,
+        most: usize,
+        mut block_of: impl FnMut(usize) -> Result<Vec<u8>, E>,
+    ) -> Result<Vec<u8>, E> {
+        // Extents are in the order of their files, so those of one are a stretch of the stream.
+        let bytes_before = |file: usize| {
+            let extents = self.extents.partition_point(|extent| extent.file < file);
+            self.ends[..extents].last().copied().unwrap_or(0)
+        };
+        let mut at = bytes_before(file);
+        let end = bytes_before(file + 1).min(at.saturating_add(most as u64));
+        let mut bytes = Vec::new();
+        while at < end {
+            let skipped = at % Self::BLOCK;
+            let length = (end - at).min(Self::BLOCK - skipped);
+            let block = block_of((at / Self::BLOCK) as usize)?;
+            bytes.extend(block.iter().skip(skipped as usize).take(length as usize));
+            at += length;
+        }
+        Ok(bytes)
     }
 
     /// The first file whose side bytes lie elsewhere in `other`, or are more or fewer.

@@ -1,7 +1,7 @@
 //! Where values lie in files, and moving them between there and memory.
 
 use crate::error::Result;
-use crate::files::{Extent, Files, Run};
+use crate::files::{Extent, Files, Run, join_runs};
 use amric_core::{Hierarchy, IndexBox, Piece};
 
 /// Where the values of one box start.
@@ -23,6 +23,17 @@ pub struct LevelMap {
     /// What each field adds to a box's offset, if fields lie apart. Otherwise a box holds its
     /// fields one after another.
     pub field_starts: Option<Vec<u64>>,
+}
+
+/// One field on some pieces of one level. In a buffer the pieces follow one another.
+#[derive(Clone, Copy, Debug)]
+pub struct Portion<'a> {
+    /// The level.
+    pub level: usize,
+    /// The field.
+    pub field: usize,
+    /// The boxes, or parts of them.
+    pub pieces: &'a [Piece],
 }
 
 /// Uncompressed values in files, box by box with x fastest.
@@ -54,13 +65,7 @@ impl Storage {
                 at += cells * width;
             }
         }
-        runs.sort_unstable();
-        runs.dedup_by(|next, last| {
-            let (a, b) = (last.extent, next.extent);
-            let joined = a.file == b.file && a.end() == b.offset && last.span().end == next.at;
-            last.extent.length += if joined { b.length } else { 0 };
-            joined
-        });
+        join_runs(&mut runs);
         runs
     }
 
@@ -76,27 +81,27 @@ impl Storage {
         }
     }
 
-    /// Fills `values` with one field of `pieces`, one piece after another.
-    pub fn read(
+    /// Fills `values` with a portion.
+    pub fn read_values(
         &self,
         of: &Hierarchy,
-        (level, field): (usize, usize),
-        pieces: &[Piece],
+        portion: Portion<'_>,
         values: &mut [u8],
     ) -> Result<()> {
+        let Portion { level, field, pieces } = portion;
         self.files.read(&self.runs(of, level, field, pieces), values)?;
         self.reorder(of, level, pieces, values);
         Ok(())
     }
 
-    /// The reverse of [`read`](Self::read). It leaves `values` in the files' byte order.
-    pub fn write(
+    /// The reverse of [`read_values`](Self::read_values). It leaves `values` in the files' byte order.
+    pub fn write_values(
         &self,
         of: &Hierarchy,
-        (level, field): (usize, usize),
-        pieces: &[Piece],
+        portion: Portion<'_>,
         values: &mut [u8],
     ) -> Result<()> {
+        let Portion { level, field, pieces } = portion;
         self.reorder(of, level, pieces, values);
         self.files.write(&self.runs(of, level, field, pieces), values)
     }

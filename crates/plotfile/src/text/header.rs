@@ -20,15 +20,18 @@ pub struct Header {
 
 /// Reads up to the end of the last level. Whatever follows is left.
 pub fn parse(lines: &mut Lines<'_>) -> Result<Header> {
-    if lines.next("its first line")?.to_ascii_lowercase().starts_with(b"checkpoint") {
-        return Err(lines.error("belongs to a checkpoint, and amric compresses only plotfiles"));
-    }
+    let hierarchy = parse_geometry(lines)?;
+    lines.filled("the boundary width")?;
+    let prefixes = hierarchy.levels.iter().map(|_| prefix(lines, hierarchy.dims));
+    Ok(Header { prefixes: prefixes.collect::<Result<_>>()?, hierarchy })
+}
+
+/// Reads the lines that come before the boxes, and so are few.
+pub fn parse_geometry(lines: &mut Lines<'_>) -> Result<Hierarchy> {
+    lines.next("its first line")?;
     let count = lines.number("the number of fields that a plotfile has there")?;
-    let count = lines.limited(count, "fields", MAX_FIELDS)?;
-    let name = |_| Ok(String::from_utf8_lossy(lines.next("a field's name")?).into_owned());
-    let fields = (0..count).map(name).collect::<Result<_>>()?;
-    let dims =
-        lines.parse("1, 2 or 3 dimensions", |l| l.parse().ok().filter(|d| (1..=3).contains(d)))?;
+    let fields = lines.names(lines.limited(count, "fields", MAX_FIELDS)?, "a field's name")?;
+    let dims = lines.dims()?;
     let time = lines.number("the time")?;
     let finest: usize = lines.number("the finest level")?;
     let count = lines.limited(finest.saturating_add(1), "levels", MAX_LEVELS)?;
@@ -39,13 +42,11 @@ pub fn parse(lines: &mut Lines<'_>) -> Result<Header> {
     let steps = |line: &str| numbers::<i64>(line).filter(|steps| steps.len() >= count);
     let steps = lines.parse("the step of each level", steps)?;
     for (level, step) in levels.iter_mut().zip(steps) {
-        (level.step, level.cell_size) = (step, lines.parse("a level's cell size", point(1.0))?);
+        level.step = step;
+        level.cell_size = lines.parse("a level's cell size", point(1.0))?;
     }
     let coordinate_system = lines.number("the coordinate system")?;
-    lines.filled("the boundary width")?;
-    let prefixes = (0..count).map(|_| prefix(lines, dims)).collect::<Result<_>>()?;
-    let hierarchy = Hierarchy { dims, fields, time, prob_lo, prob_hi, coordinate_system, levels };
-    Ok(Header { hierarchy, prefixes })
+    Ok(Hierarchy { dims, fields, time, prob_lo, prob_hi, coordinate_system, levels })
 }
 
 /// Skips the ratios, which give only x and may be too many, and reads the domains that imply them.
@@ -80,6 +81,19 @@ fn prefix(lines: &mut Lines<'_>, dims: usize) -> Result<PathBuf> {
         lines.filled("the extent of a box")?;
     }
     Ok(OsStr::from_bytes(lines.filled("the path of a level's data")?).into())
+}
+
+/// The text of a valid `Header` with `count` fields, listing only the `kept` ones.
+pub fn with_fields(text: &[u8], count: usize, kept: &[usize]) -> Vec<u8> {
+    let mut lines = text.split_inclusive(|&byte| byte == b'\n');
+    let mut shorter = lines.next().unwrap_or_default().to_vec();
+    let old_count = lines.find(|line| !line.trim_ascii().is_empty()).unwrap_or_default();
+    let ending = if old_count.ends_with(b"\r\n") { "\r\n" } else { "\n" };
+    shorter.extend(format!("{}{ending}", kept.len()).bytes());
+    let names: Vec<_> = lines.by_ref().take(count).collect();
+    shorter
+        .extend(kept.iter().filter_map(|&field| names.get(field).copied()).chain(lines).flatten());
+    shorter
 }
 
 fn spaced(words: impl Iterator<Item = impl ToString>) -> String {

@@ -30,7 +30,7 @@ impl<'a> Lines<'a> {
         (self.start, self.number) = (self.text.len(), self.number + 1);
         let read = (&mut self.input).take(LONGEST_LINE).read_until(b'\n', &mut self.text);
         match read.map_err(Error::at(self.path))? as u64 {
-            0 => Err(Error::content(self.path, format!("ends before {what}; {UNFINISHED}"))),
+            0 => Err(Error::incomplete(self.path, format!("ends before {what}; {UNFINISHED}"))),
             LONGEST_LINE => Err(self.unexpected(what)),
             _ => Ok(self.current()),
         }
@@ -60,6 +60,22 @@ impl<'a> Lines<'a> {
         self.parse(what, |line| line.parse().ok())
     }
 
+    /// A line that holds a count of `things`, which is at most `limit`.
+    pub fn count(&mut self, things: &str, limit: usize) -> Result<usize> {
+        let count = self.number(&format!("the number of {things}"))?;
+        self.limited(count, things, limit)
+    }
+
+    /// A line that holds the number of dimensions.
+    pub fn dims(&mut self) -> Result<usize> {
+        self.parse("1, 2 or 3 dimensions", |line| line.parse().ok().filter(|d| (1..=3).contains(d)))
+    }
+
+    /// The next `count` lines, each of which is a name.
+    pub fn names(&mut self, count: usize, what: &str) -> Result<Vec<String>> {
+        (0..count).map(|_| Ok(String::from_utf8_lossy(self.next(what)?).into_owned())).collect()
+    }
+
     /// Passes a count that is at most `limit`.
     pub fn limited(&self, count: usize, what: &str, limit: usize) -> Result<usize> {
         let problem = || format!("lists {count} {what}, more than the limit of {limit}");
@@ -69,8 +85,18 @@ impl<'a> Lines<'a> {
     /// The error for a current line that does not hold `what`.
     pub fn unexpected(&self, what: &str) -> Error {
         let found = String::from_utf8_lossy(&self.current()[..self.current().len().min(40)]);
-        let advice = if self.text.ends_with(b"\n") { "" } else { "; is it still being written?" };
-        self.error(format!("has {found:?} on line {}, not {what}{advice}", self.number))
+        let problem = format!("has {found:?} on line {}, not {what}", self.number);
+        if self.line_ended() { self.error(problem) } else { self.cut(&problem) }
+    }
+
+    /// Whether the current line has its ending. The last line of a file that was cut has none.
+    pub fn line_ended(&self) -> bool {
+        self.text.ends_with(b"\n")
+    }
+
+    /// The error for a file that seems to have been cut short.
+    pub fn cut(&self, problem: &str) -> Error {
+        Error::incomplete(self.path, format!("{problem}; {UNFINISHED}"))
     }
 
     pub fn error(&self, problem: impl Into<String>) -> Error {

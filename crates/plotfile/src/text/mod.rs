@@ -1,8 +1,11 @@
-//! The text of a plotfile. Each module parses one kind and writes it as AMReX would.
+//! The text of a folder. Each module parses one kind and writes it as AMReX would.
 
+mod box_list;
 pub mod fab;
 pub mod header;
+pub mod index;
 pub mod lines;
-pub mod multifab;
+pub mod particles;
 pub mod patch;
+pub mod tables;
 mod words;

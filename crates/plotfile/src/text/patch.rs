@@ -1,5 +1,6 @@
 //! How a text differs from the one that amric would write, so that only the difference is stored.
 
+use crate::tree::Tree;
 use amric_core::wire::{Malformed, Put, Reader};
 
 /// The default patch changes nothing.
@@ -11,6 +12,34 @@ pub struct Patch {
     removed: usize,
     /// The number and whole text of each line that differs or lies past the predicted ones.
     changes: Vec<(usize, Vec<u8>)>,
+}
+
+/// A file that starts with a patched text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TextFile {
+    pub file: usize,
+    pub patch: Patch,
+}
+
+/// The bytes that a file starts with.
+pub struct Text {
+    pub file: usize,
+    pub bytes: Vec<u8>,
+}
+
+impl TextFile {
+    pub fn text(&self, predicted: String) -> Text {
+        Text { file: self.file, bytes: self.patch.apply(predicted) }
+    }
+
+    pub fn write(&self, out: &mut Vec<u8>) {
+        out.put_varint(self.file as u64);
+        self.patch.write(out);
+    }
+
+    pub fn read(input: &mut Reader<'_>, tree: &Tree) -> Result<Self, Malformed> {
+        Ok(Self { file: tree.read_file(input)?, patch: Patch::read(input)? })
+    }
 }
 
 fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
@@ -31,6 +60,16 @@ impl Patch {
         patch.changes = changed.map(|(number, line)| (number, line.to_vec())).collect();
         patch.removed = predicted.count();
         patch
+    }
+
+    /// The patch that gives another text the same line endings, and changes nothing else.
+    pub fn endings_only(&self) -> Self {
+        Self { crlf: self.crlf, ..Self::default() }
+    }
+
+    /// The first line with its ending, if that is not the predicted one.
+    pub fn first_line(&self) -> Option<&[u8]> {
+        self.changes.first().filter(|(number, _)| *number == 0).map(|(_, line)| &line[..])
     }
 
     /// `text` with the line endings of the patched file.
