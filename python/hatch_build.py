@@ -19,7 +19,7 @@ def build_plugin(repository: Path) -> Path:
             "amric builds its HDF5 plugin with cargo, which is not on PATH; "
             "install Rust, or set AMRIC_PLUGIN to a built libh5z_amric.so"
         )
-    command = ["cargo", "build", "--release", "--package=amric-h5filter"]
+    command = ["cargo", "build", "--release", "--package=amric-h5plugin"]
     command.append("--message-format=json-render-diagnostics")
     done = subprocess.run(command, cwd=repository, stdout=subprocess.PIPE, check=True)
     # Only cargo knows its target folder.

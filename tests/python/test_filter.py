@@ -83,6 +83,63 @@ def test_the_padding_of_edge_chunks_does_not_loosen_the_bound(file, preset, fill
     assert 0 < error(dataset, data) <= BOUND
 
 
+def assert_missing_and_bounded(found, data, fill, mode, bound):
+    found, data = found.astype("f8"), data.astype("f8")
+    assert np.array_equal(found == fill, data == fill)
+    assert np.all(np.abs(found - data) <= bound * (np.abs(data) if mode == PWREL else 1))
+    assert not np.array_equal(found, data)
+
+
+@pytest.mark.parametrize("dtype", ["<f4", ">f8"])
+@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("mode", [ABS, PWREL])
+@pytest.mark.parametrize("fill", [-9999, 9.96921e36, 1, -0.5, 0.3])
+def test_cells_have_the_fill_value_only_if_they_had_it(file, fill, mode, preset, dtype):
+    """Many values lie within the bound of the last three, of which two are on the lattice."""
+    stored, bound = np.array(fill, dtype)[()], 1 / 16
+    data = smooth((40, 50), dtype)
+    data[25:], data[3, 4:9] = stored, stored
+    data[5, :2] = np.nextafter(stored, np.array([-np.inf, np.inf], dtype))
+    options = {"compression": FILTER_ID, "compression_opts": cd_values(mode, bound, preset)}
+    dataset = file.create_dataset("d", (40, 50), dtype, chunks=(32, 32), fillvalue=fill, **options)
+    dataset[:25] = data[:25]
+    assert_missing_and_bounded(dataset[...], data, stored, mode, bound)
+    assert_compressed(dataset)
+
+
+@pytest.mark.parametrize("mode", [ABS, PWREL])
+def test_rewriting_keeps_the_fill_value_apart(file, mode):
+    data = smooth((32, 32))
+    data[::5, ::3] = 1
+    dataset = create(file, np.ones_like(data), cd_values(mode, 1 / 16), fillvalue=1)
+    for row in np.random.default_rng(3).permutation(32):
+        dataset[row] = data[row]
+    assert_missing_and_bounded(dataset[...], data, 1, mode, 1 / 16)
+
+
+@pytest.mark.parametrize("mode", [ABS, PWREL])
+@pytest.mark.parametrize(("fill", "told"), [(-9999, False), (1e20, False), (1, True)])
+def test_nccopy_keeps_missing_cells(mode, fill, told):
+    """nccopy does not tell HDF5 the fill value, so one among the data has to be in the words."""
+    data = smooth((40, 50), "f4")
+    data[25:], data[3, 4:9] = fill, fill
+    Path("in.cdl").write_text(
+        "netcdf in { dimensions: y = 40, x = 50; variables: float v(y, x);"
+        f"v:_FillValue = {float(fill)}f; data: v = {', '.join(map(repr, data.ravel().tolist()))}; }}"
+    )
+    run("ncgen", "-k", "nc4", "-o", "in.nc", "in.cdl")
+    words = cd_values(mode, 1 / 16)
+    if told:
+        words = (*words, *[0] * 7, 1, *struct.unpack("<II", struct.pack("<d", fill)))
+    option = ",".join(map(str, ("v", FILTER_ID, *words)))
+    run("nccopy", "-c", "y/32,x/32", "-F", option, "in.nc", "out.nc")
+    with h5py.File("out.nc") as copied:
+        assert_missing_and_bounded(copied["v"][...], data, np.float32(fill), mode, 1 / 16)
+        assert_compressed(copied["v"])
+    dumped = run("ncdump", "out.nc").stdout.partition("data:")[2]
+    assert dumped.count("_") == np.count_nonzero(data == np.float32(fill))
+
+
 @pytest.mark.parametrize("dtype", ["<f4", ">f8"])
 def test_lossless_keeps_every_bit(file, dtype):
     data = smooth((20, 30), dtype)

@@ -9,7 +9,7 @@ const PLOTFILE: &str = "tests/data/nyx32";
 pub fn run() -> Result<()> {
     setup::packages(setup::TO_BUILD)?;
     shell::run(&mut cargo(
-        "build --locked --release --package amric-cli --package amric-h5filter",
+        "build --locked --release --package amric-cli --package amric-h5plugin",
     ))?;
     let (amric, folder) = (target().join("release/amric"), fresh_folder("demo")?);
     let folder = folder.strip_prefix(shell::root()).unwrap_or(&folder);

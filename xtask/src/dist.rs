@@ -7,7 +7,7 @@ use std::env::consts::{ARCH, OS};
 use std::fs;
 use std::path::Path;
 
-const PACKAGES: &str = "--package amric-cli --package amric-h5filter --package amric-capi";
+const PACKAGES: &str = "--package amric-cli --package amric-h5plugin --package amric-capi";
 
 /// Each shell, and where it looks for a command's completions.
 const COMPLETIONS: [(&str, &str); 3] = [

@@ -1,6 +1,7 @@
 //! The most recently decoded chunks. Viewers reopen a dataset for every box, which empties HDF5's
 //! own chunk cache, so without this one a chunk would be decoded once per box.
 
+use crate::error::Error;
 use amric_core::Precision;
 use std::collections::VecDeque;
 
@@ -17,10 +18,10 @@ pub(crate) struct Values {
 }
 
 impl Values {
-    pub fn zeroed(precision: Precision, count: usize) -> Result<Self, crate::Error> {
+    pub fn zeroed(precision: Precision, count: usize) -> Result<Self, Error> {
         let bytes = count * precision.bytes();
         let words = bytemuck::try_zeroed_vec(bytes.div_ceil(size_of::<u64>()));
-        Ok(Self { words: words.map_err(|()| crate::Error::Memory(bytes))?, bytes, precision })
+        Ok(Self { words: words.map_err(|()| Error::Memory(bytes))?, bytes, precision })
     }
 
     pub fn bytes(&self) -> &[u8] {

@@ -1,12 +1,10 @@
 //! The second part of the `cd_values`: what the filter notes about the dataset, since HDF5 hands
 //! it nothing but bytes later on.
 
-use crate::Error;
-use crate::parameters::{USER_WORDS, check_version};
+use crate::error::Error;
+use crate::words::{DATASET_WORDS, USER_WORDS, check_version};
 use amric_core::{IndexBox, Precision};
 use amric_kernels::MAX_CHUNK_VALUES;
-
-const WORDS: usize = 5;
 
 /// The type of a dataset's values and the shape of its chunks.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -35,7 +33,7 @@ impl Dataset {
     /// Reads complete `cd_values`. Later releases may append words, which are ignored.
     pub fn from_values(values: &[u32]) -> Result<Self, Error> {
         check_version(values)?;
-        let words = values.get(USER_WORDS..).and_then(<[u32]>::first_chunk::<WORDS>);
+        let words = values.get(USER_WORDS..).and_then(<[u32]>::first_chunk::<DATASET_WORDS>);
         let [bytes, order, x, y, z] =
             *words.ok_or(Error::Parameters("the words that describe the dataset are missing"))?;
         let precision = match bytes {
@@ -49,7 +47,7 @@ impl Dataset {
         Self::new(precision, order == 1, &[z, y, x].map(u64::from))
     }
 
-    pub fn words(&self) -> [u32; WORDS] {
+    pub fn words(&self) -> [u32; DATASET_WORDS] {
         let [x, y, z] = self.shape.map(|length| length as u32);
         [self.precision.bytes() as u32, self.big_endian.into(), x, y, z]
     }

@@ -2,9 +2,12 @@
 
 use crate::cache::{Cache, Values};
 use crate::dataset::Dataset;
-use crate::{Error, Parameters};
-use amric_core::{View, with_real};
-use amric_kernels::{Decoder, Encoder, Header, Layout};
+use crate::envelope::{self, Opened};
+use crate::error::Error;
+use crate::fill::Fill;
+use crate::parameters::Parameters;
+use amric_core::{Real, View, with_real};
+use amric_kernels::{Bound, Decoder, Encoder, Header, Layout, Settings};
 
 /// What the filter keeps from call to call.
 #[derive(Default)]
@@ -20,6 +23,7 @@ impl Filter {
         &mut self,
         parameters: &Parameters,
         dataset: &Dataset,
+        fill: Fill,
         buffer: &[u8],
     ) -> Result<Vec<u8>, Error> {
         if buffer.len() != dataset.bytes() {
@@ -37,12 +41,37 @@ impl Filter {
         dataset.reorder(values.bytes_mut());
 
         let layout = Layout::new(dataset.leading_boxes(count))?;
-        let mut chunk = Vec::new();
         with_real!(dataset.precision, T => {
-            let boxes = View::<T>::packed(layout.boxes(), bytemuck::cast_slice(values.bytes()));
-            self.encoder.encode(&layout, &boxes, &parameters.settings(), &mut chunk)?
+            let values = bytemuck::cast_slice_mut(values.bytes_mut());
+            self.encode_around::<T>(fill, &layout, values, parameters.settings())
+        })
+    }
+
+    /// Encodes `values` so that cells with the fill value, and only those, come back with it.
+    fn encode_around<T: Real>(
+        &mut self,
+        fill: Fill,
+        layout: &Layout,
+        values: &mut [T],
+        mut settings: Settings,
+    ) -> Result<Vec<u8>, Error> {
+        let numbers =
+            if settings.bound == Bound::Lossless { Vec::new() } else { fill.candidates(values) };
+        let reserved = envelope::mark(&numbers, values).unwrap_or_else(|| {
+            settings.bound = Bound::Lossless;
+            Vec::new()
         });
-        Ok(chunk)
+        let mut chunk = Vec::new();
+        let boxes = View::packed(layout.boxes(), values);
+        let range = self.encoder.encode(layout, &boxes, &settings, &mut chunk)?.range;
+        let mut moves = Vec::new();
+        // Restored values stay in the range, so none can come near a number far outside it.
+        if reserved.iter().any(|number| number.is_near(range)) {
+            let mut decoded = vec![T::default(); values.len()];
+            self.decoder.decode(&chunk, &mut decoded)?;
+            moves = envelope::moves(&reserved, values, &decoded);
+        }
+        Ok(envelope::wrap(chunk, &reserved, values, &moves))
     }
 
     /// Hands the values of `chunk`, in this machine's byte order, to `take`. They fit a buffer of
@@ -61,11 +90,14 @@ impl Filter {
             fits(values.precision, values.bytes().len())?;
             return Ok(take(values.bytes()));
         }
-        let Header { precision, layout, .. } = Header::read(chunk)?;
+        let opened = Opened::new(chunk)?;
+        let Header { precision, layout, .. } = Header::read(opened.chunk)?;
         fits(precision, layout.values() * precision.bytes())?;
         let mut values = Values::zeroed(precision, layout.values())?;
         with_real!(precision, T => {
-            self.decoder.decode::<T>(chunk, bytemuck::cast_slice_mut(values.bytes_mut()))?
+            let values = bytemuck::cast_slice_mut(values.bytes_mut());
+            self.decoder.decode::<T>(opened.chunk, values)?;
+            opened.unmark(values)?;
         });
         let taken = take(values.bytes());
         self.cache.insert(chunk, values);
@@ -77,14 +109,14 @@ impl Filter {
 mod tests {
     use super::*;
     use amric_core::Precision;
-    use amric_kernels::Bound;
 
     #[test]
     fn a_chunk_is_decoded_once_and_only_for_datasets_that_it_fits() {
         let dataset = |precision, length| Dataset::new(precision, false, &[length]).unwrap();
         let own = dataset(Precision::F64, 8);
         let mut filter = Filter::default();
-        let chunk = filter.encode(&Parameters::new(Bound::Lossless), &own, &[1; 64]).unwrap();
+        let lossless = Parameters::new(Bound::Lossless);
+        let chunk = filter.encode(&lossless, &own, Fill::None, &[1; 64]).unwrap();
         for cached in [false, true] {
             assert_eq!(filter.cache.get(&chunk).is_some(), cached);
             for other in [dataset(Precision::F32, 16), dataset(Precision::F64, 7)] {

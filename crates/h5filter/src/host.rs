@@ -5,7 +5,9 @@
 //! right one is found on the call stack.
 
 use crate::dataset::Dataset;
-use crate::{Error, FILTER_ID};
+use crate::error::Error;
+use crate::fill::Fill;
+use crate::words::FILTER_ID;
 use amric_core::Precision;
 use std::ffi::{CString, c_char, c_int, c_uint, c_void};
 use std::ptr::null_mut;
@@ -20,6 +22,10 @@ const MAX_RANK: usize = 32;
 const MAX_WORDS: usize = 32;
 /// `H5E_DEFAULT`.
 const DEFAULT_ERROR_STACK: Id = 0;
+/// `H5D_FILL_VALUE_USER_DEFINED`.
+const FILL_VALUE_SET: c_int = 2;
+/// `H5D_FILL_TIME_NEVER`.
+const NEVER_FILLED: c_int = 1;
 
 /// The library's handle for `dlsym`. It lives no longer than the call from HDF5.
 pub(crate) struct Host(*mut c_void);
@@ -94,6 +100,23 @@ impl Host {
             }
         }
         Err(Error::Dataset("only datasets of IEEE float32 or float64 can be compressed"))
+    }
+
+    /// What a dataset's creation properties say of its fill value.
+    pub fn fill(&self, properties: Id) -> Result<Fill, Error> {
+        let (mut state, mut time, mut value) = (0, 0, 0.0);
+        let double = self.constant("H5T_NATIVE_DOUBLE_g")?;
+        // SAFETY: the signatures are HDF5's, and `value` is of the type asked for.
+        unsafe {
+            call!(self, H5Pfill_value_defined: fn(Id, *mut c_int), properties, &mut state)?;
+            if state == FILL_VALUE_SET {
+                call!(self, H5Pget_fill_value: fn(Id, Id, *mut f64),
+                    properties, double, &mut value)?;
+                return Ok(Fill::of(value));
+            }
+            call!(self, H5Pget_fill_time: fn(Id, *mut c_int), properties, &mut time)?;
+        }
+        Ok(if time == NEVER_FILLED { Fill::Untold } else { Fill::None })
     }
 
     /// The filter's flags and `cd_values`. It must come first, or it would take another filter's

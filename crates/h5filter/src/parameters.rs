@@ -1,14 +1,10 @@
 //! The first part of the `cd_values`: what the user chooses. Only writing depends on it.
 
-use crate::Error;
 use crate::dataset::Dataset;
+use crate::error::Error;
+use crate::words::{USER_WORDS, VERSION, check_version, join, split};
 use amric_core::Precision;
 use amric_kernels::{Bound, Preset, Settings};
-
-/// The version of the whole `cd_values`, in their first word.
-pub(crate) const VERSION: u32 = 1;
-/// The words that belong to the user. Those that have no meaning yet are 0.
-pub(crate) const USER_WORDS: usize = 8;
 
 const LOSSLESS: u32 = 0;
 const ABS: u32 = 1;
@@ -43,18 +39,19 @@ impl Parameters {
     /// The `cd_values` that a user gives to `H5Pset_filter`, h5py or `h5repack`.
     pub fn user_values(&self) -> Result<Vec<u32>, Error> {
         let (mode, bound) = match checked(self.bound)? {
-            Bound::Lossless => (LOSSLESS, 0),
-            Bound::Abs(bound) => (ABS, bound.to_bits()),
-            Bound::PwRel(bound) => (PWREL, bound.to_bits()),
+            Bound::Lossless => (LOSSLESS, 0.0),
+            Bound::Abs(bound) => (ABS, bound),
+            Bound::PwRel(bound) => (PWREL, bound),
         };
         let preset = PRESETS.iter().position(|preset| *preset == self.preset);
         let preset = preset.ok_or(Error::Parameters("the filter does not offer this preset"))?;
-        let (low, high) = (bound as u32, (bound >> 32) as u32);
+        let [low, high] = split(bound);
         Ok(vec![VERSION, mode, low, high, preset as u32, self.real_values])
     }
 
     /// The `cd_values` that the plugin stores with a dataset in this machine's byte order, whose
-    /// chunks have this shape, slowest axis first. [`FILTER_CLASS`](crate::FILTER_CLASS) needs them.
+    /// chunks have this shape, slowest axis first. [`PREPARED_CLASS`](crate::PREPARED_CLASS) needs
+    /// them.
     pub fn dataset_values(&self, precision: Precision, chunk: &[u64]) -> Result<Vec<u32>, Error> {
         self.complete(&Dataset::new(precision, cfg!(target_endian = "big"), chunk)?)
     }
@@ -64,7 +61,7 @@ impl Parameters {
         check_version(values)?;
         let words: [u32; USER_WORDS] = std::array::from_fn(|i| values.get(i).map_or(0, |w| *w));
         let [_, mode, low, high, preset, real_values, reserved @ ..] = words;
-        let bound = f64::from_bits(u64::from(high) << 32 | u64::from(low));
+        let bound = join(low, high);
         let bound = match mode {
             LOSSLESS => Bound::Lossless,
             ABS | PWREL if values.len() < 4 => {
@@ -95,14 +92,6 @@ impl Parameters {
         let mut settings = Settings::new(self.bound, self.preset);
         settings.rewritable = self.preset == Preset::Fast;
         settings
-    }
-}
-
-pub(crate) fn check_version(values: &[u32]) -> Result<(), Error> {
-    match values {
-        [] | [_] => Err(Error::Parameters("give at least the version, 1, and the mode")),
-        [VERSION, ..] => Ok(()),
-        [version, ..] => Err(Error::Unknown("version", *version)),
     }
 }
 

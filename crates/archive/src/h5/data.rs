@@ -2,7 +2,7 @@
 
 use super::{c_name, call};
 use amric_core::{Precision, with_real};
-use h5z_amric::{FILTER_CLASS, FILTER_ID, Parameters};
+use h5z_amric::{FILTER_CLASS, FILTER_ID, FilterClass, PREPARED_CLASS, Parameters};
 use hdf5::dataset::{AllocTime, DatasetAccess, DatasetCreate, FillTime, Layout};
 use hdf5::{Dataset, Dataspace, Datatype, Group, Result, from_id};
 use hdf5_sys::h5::herr_t;
@@ -64,12 +64,20 @@ pub fn create_chunked(
     let parameters = Parameters::new(amric_kernels::Bound::Lossless);
     let values =
         parameters.dataset_values(precision, &[chunk as u64]).map_err(|e| e.to_string())?;
-    // SAFETY: the class is a static with the layout of `H5Z_class2_t`, which HDF5 copies.
-    unsafe { call!(H5Zregister((&raw const FILTER_CLASS).cast()))? };
-    let mut how = DatasetCreate::build();
-    how.obj_track_times(false).chunk(chunk).add_filter(FILTER_ID, &values);
     let element = with_real!(precision, T => Datatype::from_type::<T>())?;
-    create(at, &element, chunk * count, &how.finish()?)
+    // SAFETY: a class is a static with the layout of `H5Z_class2_t`, which HDF5 copies.
+    let register = |class: &'static FilterClass| unsafe {
+        call!(H5Zregister(std::ptr::from_ref(class).cast()))
+    };
+    // The whole filter cannot see into an HDF5 that is linked privately, so this dataset is made
+    // with the other. A program that shares our HDF5 must then find the whole one, as in the plugin.
+    hdf5::sync::sync(|| {
+        register(&PREPARED_CLASS)?;
+        let mut how = DatasetCreate::build();
+        how.obj_track_times(false).chunk(chunk).add_filter(FILTER_ID, &values);
+        let created = how.finish().and_then(|how| create(at, &element, chunk * count, &how));
+        register(&FILTER_CLASS).and(created)
+    })
 }
 
 /// Stores the chunk that starts at element `first`, as it is.
@@ -90,9 +98,14 @@ pub fn read_chunk(dataset: &Dataset, first: u64, limit: u64) -> Result<Vec<u8>> 
         return Err("a chunk is missing, or larger than its file".into());
     }
     let mut bytes = vec![0u8; size as usize];
-    let into = bytes.as_mut_ptr().cast();
+    let (at, into) = (offset.as_ptr(), bytes.as_mut_ptr().cast());
     // SAFETY: the file is open only to read, so the chunk still has the size of `bytes`.
-    unsafe { call!(h5d::H5Dread_chunk1(id, H5P_DEFAULT, offset.as_ptr(), &mut skipped, into))? };
+    unsafe {
+        #[cfg(not(hdf5_2))]
+        call!(h5d::H5Dread_chunk(id, H5P_DEFAULT, at, &mut skipped, into))?;
+        #[cfg(hdf5_2)]
+        call!(h5d::H5Dread_chunk2(id, H5P_DEFAULT, at, &mut skipped, into, &mut bytes.len()))?;
+    }
     Ok(bytes)
 }
 

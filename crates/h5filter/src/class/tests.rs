@@ -69,6 +69,46 @@ fn every_flipped_or_missing_byte_is_an_error_even_once_the_chunk_is_cached() {
     }
 }
 
+fn with_fill(parameters: Parameters, count: usize, fill: f64) -> Vec<u32> {
+    let words = parameters.dataset_values(Precision::F64, &[count as u64]).unwrap();
+    [words, Fill::Value(fill).words()].concat()
+}
+
+#[test]
+fn an_envelope_is_used_only_where_needed_and_damage_to_it_is_an_error() {
+    let (parameters, mut values) = (Parameters::new(Bound::Abs(0.25)), wave(20));
+    let encode = |fill, values: &[f64]| {
+        run(0, &with_fill(parameters, 20, fill), bytemuck::cast_slice(values)).unwrap()
+    };
+    let plain = encode(0.0, &values);
+    assert_eq!(encode(-9999.0, &values), plain);
+
+    // Many values round to 2.5, and one is missing.
+    values[7] = 2.5;
+    let (words, chunk) = (with_fill(parameters, 20, 2.5), encode(2.5, &values));
+    for (was, is) in values.iter().zip(read(&words, &chunk)) {
+        assert!((was - is).abs() <= 0.25 && (*was == 2.5) == (is == 2.5), "{was} became {is}");
+    }
+    for at in 0..chunk.len() {
+        let mut damaged = chunk.clone();
+        damaged[at] ^= 1;
+        assert_eq!(run(READING, &words, &damaged), None);
+        assert_eq!(run(READING, &words, &chunk[..at]), None);
+    }
+}
+
+#[test]
+fn no_nan_of_the_data_is_taken_for_the_fill_value() {
+    for nans in [3, 100] {
+        let mut values = wave(200);
+        (0..nans).for_each(|n| values[n] = f64::from_bits(f64::NAN.to_bits() | n as u64));
+        values[150] = -9999.0;
+        let words = with_fill(Parameters::new(Bound::Abs(0.07)), 200, -9999.0);
+        let found = read(&words, &run(0, &words, bytemuck::cast_slice(&values)).unwrap());
+        assert!((0..nans).chain([150]).all(|n| found[n].to_bits() == values[n].to_bits()));
+    }
+}
+
 #[test]
 fn reading_ignores_options_that_writing_refuses() {
     let mut words = Parameters::new(Bound::Lossless).dataset_values(Precision::F64, &[9]).unwrap();

@@ -1,18 +1,19 @@
 //! The C boundary: what HDF5 calls, and the buffers that it passes. No panic crosses it.
 
 use crate::dataset::Dataset;
+use crate::error::Error;
+use crate::fill::Fill;
 use crate::filter::Filter;
 use crate::host::{Host, Id};
-use crate::parameters::USER_WORDS;
-use crate::{Error, FILTER_ID, Parameters};
+use crate::ieee::with_default_floats;
+use crate::parameters::Parameters;
+use crate::words::{FILTER_ID, USER_WORDS};
 use std::ffi::{c_char, c_int, c_uint, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, PoisonError};
 
 /// `H5Z_CLASS_T_VERS`.
 const CLASS_VERSION: c_int = 1;
-/// `H5PL_TYPE_FILTER`.
-const PLUGIN_TYPE: c_int = 0;
 /// `H5Z_FLAG_REVERSE`.
 const READING: c_uint = 0x100;
 
@@ -56,27 +57,21 @@ const fn class(set_local: Option<Prepare>) -> FilterClass {
     }
 }
 
-/// The filter for `H5Zregister`. Unlike the plugin it never looks at a dataset, so whoever creates
-/// one passes [`Parameters::dataset_values`] to `H5Pset_filter`.
-pub static FILTER_CLASS: FilterClass = class(None);
-static PLUGIN_CLASS: FilterClass = class(Some(set_local));
+/// The filter, for `H5Zregister`. When a dataset is created, it looks up functions of the calling
+/// HDF5 library by name.
+pub static FILTER_CLASS: FilterClass = class(Some(set_local));
+
+/// A filter that never looks at a new dataset, and so serves an HDF5 whose symbols are hidden.
+/// Whoever creates one passes [`Parameters::dataset_values`] to `H5Pset_filter`, and then registers
+/// [`FILTER_CLASS`] for the rest of the program.
+pub static PREPARED_CLASS: FilterClass = class(None);
 
 /// Not thread-local, because HDF5 flushes open files at exit, after those are gone.
 static FILTER: Mutex<Option<Filter>> = Mutex::new(None);
 
-#[unsafe(no_mangle)]
-extern "C" fn H5PLget_plugin_type() -> c_int {
-    PLUGIN_TYPE
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn H5PLget_plugin_info() -> *const FilterClass {
-    &PLUGIN_CLASS
-}
-
 /// Runs `work`, and reports its error or panic to HDF5.
 fn guarded<R>(work: impl FnOnce() -> Result<R, Error>) -> Option<R> {
-    let work = || crate::with_default_floats(work);
+    let work = || with_default_floats(work);
     let result = catch_unwind(AssertUnwindSafe(work)).unwrap_or(Err(Error::Internal));
     let report = |error: &Error| {
         let message = format!("amric: {error}");
@@ -98,7 +93,13 @@ extern "C" fn set_local(properties: Id, datatype: Id, _space: Id) -> c_int {
             // These were copied from another dataset, whose padding says nothing about this one's.
             parameters.real_values = 0;
         }
-        let values = parameters.complete(&host.dataset(properties, datatype)?)?;
+        let dataset = host.dataset(properties, datatype)?;
+        let fill = match (host.fill(properties)?, Fill::from_values(&values)?) {
+            // The words may know what the writer keeps from HDF5.
+            (Fill::Untold, given @ Fill::Value(_)) => given,
+            (own, _) => own,
+        };
+        let values = [parameters.complete(&dataset)?, fill.words()].concat();
         host.set_filter(properties, flags, &values)
     };
     guarded(complete).map_or(-1, |()| 0)
@@ -139,9 +140,9 @@ fn transform(flags: c_uint, words: &[u32], input: &[u8]) -> Result<&'static mut 
             Ok(output)
         })
     } else {
-        Parameters::from_values(words)
-            .and_then(|parameters| filter.encode(&parameters, &dataset, input))
-            .map(|chunk| padded_copy(&chunk, chunk.len()))
+        let (parameters, fill) = (Parameters::from_values(words)?, Fill::from_values(words)?);
+        let chunk = filter.encode(&parameters, &dataset, fill, input);
+        chunk.map(|chunk| padded_copy(&chunk, chunk.len()))
     };
     *slot = Some(filter);
     output?
