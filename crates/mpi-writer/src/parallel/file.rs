@@ -1,7 +1,7 @@
 //! The file that a team writes: opening, plain writes, and closing.
 
 use super::extents::Own;
-use super::short_path::ShortPath;
+use super::plain_path::PlainPath;
 use super::{Extent, Team, raw};
 use crate::{Error, Statistics};
 use std::path::{Path, PathBuf};
@@ -32,7 +32,7 @@ pub struct SharedFile<'a> {
     pub(super) own: Statistics,
     pub(super) path: PathBuf,
     /// MPI knows the file by this name, so it is dropped after `file`.
-    _short: ShortPath,
+    _plain: PlainPath,
 }
 
 impl<'a> SharedFile<'a> {
@@ -41,11 +41,11 @@ impl<'a> SharedFile<'a> {
         let describe = |error: String| format!("cannot open {}: {error}", path.display());
         // `MPI_File_open` can hang if it fails on only some ranks, and does not say why it failed.
         let reachable = std::fs::File::options().read(true).write(true).open(path);
-        let short = reachable.and_then(|_| ShortPath::new(path));
-        let short = team.agree(short.map_err(|error| describe(error.to_string())))?;
+        let plain = reachable.and_then(|_| PlainPath::new(path));
+        let plain = team.agree(plain.map_err(|error| describe(error.to_string())))?;
         let file =
-            team.agree(raw::File::open(team.communicator(), &short.path).map_err(describe))?;
-        Ok(Self { team, file, own: Statistics::default(), path: path.to_owned(), _short: short })
+            team.agree(raw::File::open(team.communicator(), &plain.path).map_err(describe))?;
+        Ok(Self { team, file, own: Statistics::default(), path: path.to_owned(), _plain: plain })
     }
 
     /// Each rank writes its own extents, with one call for each. This is the baseline that the other

@@ -3,8 +3,8 @@
 mod aggregated;
 mod extents;
 mod file;
+mod plain_path;
 mod raw;
-mod short_path;
 mod team;
 mod two_phase;
 
