@@ -86,6 +86,8 @@ static void wrong_arguments(void) {
     REFUSED(amric_context_new(-7, 1, &second), "no device");
     REFUSED(amric_context_new(AMRIC_CPU, SIZE_MAX, &second), "too many");
     REFUSED(amric_context_set(context, "cap", 1), "memory_cap");
+    REFUSED(amric_context_set_text(context, "stripe", "wide"), "64K");
+    OK(amric_context_set_text(context, "memory-cap", "64M"));
     FAILS(amric_archive_open("missing.h5", &archive), AMRIC_ERROR_IO, "missing.h5");
     FAILS(amric_archive_open(__FILE__, &archive), AMRIC_ERROR_INPUT, "not an amric archive");
     REFUSED(amric_archive_counts(archive, NULL, NULL, NULL), "archive is NULL");

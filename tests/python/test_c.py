@@ -65,6 +65,48 @@ def test_arrays_and_wrong_arguments_with_the_static_library(prefix):
     assert run("./array").stdout.split() == pkg_config(prefix, "--modversion")
 
 
+@pytest.fixture(scope="module")
+def host(prefix):
+    """A program that links HDF5 and OpenMP itself. OpenMP is loaded before libamric."""
+    flags = (*pkg_config(prefix, "--cflags", "--libs", "hdf5"), f"-Wl,-rpath,{prefix / 'lib'}")
+    source, program = ROOT / "tests/c/host.c", prefix / "host"
+    run("cc", *STRICT, source, "-o", program, *flags, "-lm", "-Wl,--no-as-needed", "-lgomp")
+    return program
+
+
+@pytest.mark.parametrize("with_plugin", [False, True])
+def test_the_programs_own_hdf5_keeps_its_filter_its_errors_and_its_exit(host, with_plugin):
+    done = run(host, "hdf5", **({} if with_plugin else {"HDF5_PLUGIN_PATH": "nowhere"}))
+    assert done.stderr == ""
+    with h5py.File("own.h5") as file:
+        own = file["own"]
+        assert own.id.get_storage_size() < own.nbytes / 4
+        assert 0 < np.abs(own[:] - np.sin(0.01 * np.arange(own.size))).max() <= 1e-3
+
+
+@pytest.mark.parametrize("scenario", ["fork", "strides", "reader"])
+def test_a_host_scenario(host, scenario):
+    run(host, scenario)
+    assert not Path("none.h5").exists()
+
+
+def test_threads_get_the_cores_of_the_process_and_no_more(host):
+    allowed = os.sched_getaffinity(0)
+    assert run(host, "bound").stdout.split() == [str(len(allowed)), "1"]
+    by_openmp = run(host, "cores", OMP_PROC_BIND="true", OMP_PLACES="threads")
+    assert by_openmp.stdout.split() == [str(len(allowed)), "1"]
+    confined = run("taskset", "-c", min(allowed), host, "cores", OMP_PROC_BIND="true")
+    assert confined.stdout.split() == ["1", "1"]
+
+
+def test_only_the_plugin_passes_for_a_plugin():
+    def exports(name):
+        return run("nm", "--dynamic", "--defined-only", PROGRAM.with_name(name)).stdout
+
+    assert "H5PLget_plugin_info" in exports("libh5z_amric.so")
+    assert "H5" not in exports("libamric.so") + exports("amric")
+
+
 def test_ranks_write_and_fail_together(prefix):
     build_ranks(prefix)
     mpirun(4, "./ranks")

@@ -10,6 +10,12 @@ pub use crate::operations::bench::{IoBench, IoReport};
 pub use crate::operations::read::Probe;
 pub use crate::output::Staging;
 pub use crate::pipeline::guarded;
+pub use crate::source::Fetch;
+
+/// Values that the engine's threads fetch, a piece of a chunk at a time.
+pub fn fetched_values(cells: IndexBox, precision: Precision, from: &dyn Fetch) -> BoxValues<'_> {
+    BoxValues::fetched(cells, precision, from)
+}
 
 /// The bytes of an array whose `values` have this `precision` and hold `cells`.
 pub fn compress_array(

@@ -19,7 +19,8 @@ typedef struct amric_archive amric_archive;
 // Bytes that the library owns.
 typedef struct amric_buffer amric_buffer;
 
-// Threads, buffers, a GPU and ranks. Keep it from one write to the next.
+// Threads, buffers, a GPU and ranks. Keep it from one write to the next. It serves only the process
+// that made it: a child of fork needs one of its own.
 typedef struct amric_context amric_context;
 
 // How to compress.
@@ -47,6 +48,11 @@ typedef int amric_memory;
 // Where chunks are coded: AMRIC_CPU, AMRIC_CUDA, or the number of a CUDA device from 0 on,
 // modulo the number of devices.
 typedef int amric_device;
+
+// Copies one field of a box, on `cells` (six numbers), to `values` with no gaps, and returns 0.
+// Any other result fails the write. `field` counts from the first that was given with `user`.
+// Calls come from amric's threads, but never two at once.
+typedef int (*amric_read_values)(void *user, size_t field, const int64_t *cells, void *values);
 
 // The CPU.
 #define AMRIC_CPU -1
@@ -215,7 +221,8 @@ size_t amric_buffer_size(const amric_buffer *buffer);
 // Frees a buffer. NULL is ignored.
 void amric_buffer_free(amric_buffer *buffer);
 
-// Makes a context for this process alone. 0 threads means one for each core.
+// Makes a context for this process alone. 0 threads means one for each core. The threads run on all
+// the process's cores, even if the calling thread is bound to one.
 amric_status amric_context_new(amric_device device, size_t threads, amric_context **context);
 
 // 1 if this library was built with MPI, and otherwise 0.
@@ -235,6 +242,9 @@ amric_status amric_context_new_mpi(int communicator,
 //   "stripe"       the file system's stripe size (1 MiB)
 //   "buffer"       an aggregator's buffer, of at least 4 KiB (32 MiB)
 amric_status amric_context_set(amric_context *context, const char *name, uint64_t value);
+
+// Like amric_context_set, with the value as on the command line, such as "64M".
+amric_status amric_context_set_text(amric_context *context, const char *name, const char *value);
 
 // The sizes of the values and of the archive in the last amric_write, over all ranks. Both are 0
 // if it failed. Either result may be NULL.
@@ -261,10 +271,9 @@ amric_status amric_options_set_field_bound(amric_options *options,
                                            amric_bound kind,
                                            double size);
 
-// Makes one choice, in the words of the command line:
-//   "preset"   "balanced" (the default on the CPU), "fast" (on a GPU), "sz-lr" or "sz-interp"
-//   "covered"  "keep" (the default), or "drop" coarse cells under a finer level
-//   "force"    "no" (the default), or "yes" to replace an existing archive
+// Sets any option of `amric compress` from text. The name is its flag without the dashes, such as
+// "preset", "covered" or "field", and "bound" takes a whole bound. A flag without a value takes
+// "yes" or "no", and one that may be repeated adds an entry each time.
 amric_status amric_options_set(amric_options *options, const char *name, const char *value);
 
 // Frees options. NULL is ignored.
@@ -313,6 +322,17 @@ amric_status amric_snapshot_add_box(amric_snapshot *snapshot,
                                     const void *values,
                                     const size_t *strides,
                                     amric_memory memory);
+
+// Like amric_snapshot_add_box, for values that amric cannot read where they lie, such as those on
+// a GPU that it does not use. During amric_write it calls `read` with `user` for each piece that
+// it needs, perhaps more than once. No more than a chunk for each thread is copied at a time.
+amric_status amric_snapshot_add_box_reader(amric_snapshot *snapshot,
+                                           size_t level,
+                                           size_t index,
+                                           size_t first_field,
+                                           size_t field_count,
+                                           amric_read_values read,
+                                           void *user);
 
 // Collective: compresses the boxes of all the context's ranks into an archive at rank 0's path,
 // which appears only once it is whole and on the disk. All ranks pass equal options. If it fails

@@ -1,5 +1,6 @@
 //! Reading an archive.
 
+use crate::host_hdf5::Visit;
 use crate::options::{amric_bound, give_bound};
 use crate::pointers::{create, file_path, free, give, items_mut, one, text};
 use crate::status::{amric_status, c_string, status, usage};
@@ -25,6 +26,7 @@ pub unsafe extern "C" fn amric_archive_open(
     path: *const c_char,
     archive: *mut *mut amric_archive,
 ) -> amric_status {
+    let _visit = Visit::start();
     // SAFETY: the header's contract.
     unsafe {
         create(archive, || {
@@ -185,6 +187,7 @@ pub unsafe extern "C" fn amric_archive_read_box(
     values: *mut c_void,
     capacity: usize,
 ) -> amric_status {
+    let _visit = Visit::start();
     // SAFETY: the header's contract.
     status(|| unsafe {
         let archive = &one(archive, "archive")?.archive;
@@ -209,6 +212,7 @@ pub unsafe extern "C" fn amric_archive_read_region(
     values: *mut c_void,
     capacity: usize,
 ) -> amric_status {
+    let _visit = Visit::start();
     // SAFETY: the header's contract.
     status(|| unsafe {
         let (archive, &[lo, hi]) =
@@ -224,6 +228,7 @@ pub unsafe extern "C" fn amric_archive_read_region(
 /// Closes an archive. NULL is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn amric_archive_close(archive: *mut amric_archive) {
+    let _visit = Visit::start();
     // SAFETY: the header's contract.
     unsafe { free(archive) }
 }

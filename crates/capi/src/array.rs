@@ -1,8 +1,8 @@
 //! One array to bytes in memory, and back.
 
-use crate::context::amric_context;
+use crate::context::{amric_context, working};
 use crate::options::amric_options;
-use crate::pointers::{create, free, give, items, items_mut, one, one_mut, triple};
+use crate::pointers::{create, free, give, items, items_mut, one, triple};
 use crate::status::{amric_status, status, usage};
 use crate::values::{Given, amric_memory, amric_type, precision, type_of};
 use amric::IndexBox;
@@ -29,14 +29,14 @@ pub unsafe extern "C" fn amric_array_compress(
     // SAFETY: the header's contract.
     unsafe {
         create(compressed, || {
-            let (context, options) = (one_mut(context, "context")?, one(options, "options")?);
+            let (context, options) = (working(context)?, one(options, "options")?);
             let shape = triple(shape, "shape")?;
             if !shape.iter().all(|side| (1..=MAX_INDEX as usize).contains(side)) {
                 return Err(usage(format!("the shape {shape:?} is empty or too large")));
             }
-            let form = (IndexBox::with_shape([0; 3], shape), precision(value_type)?);
-            let values = Given { first: values, strides, memory }.values(form, 1)?;
-            compress_array(&mut context.engine, form.0, form.1, values, &options.0)
+            let (cells, precision) = (IndexBox::with_shape([0; 3], shape), precision(value_type)?);
+            let values = Given { first: values, strides, memory }.values(cells, precision, 1)?;
+            compress_array(&mut context.engine, cells, precision, values, &options.0)
                 .map(amric_buffer)
         })
     }

@@ -16,15 +16,42 @@ pub const AMRIC_CUDA: amric_device = -2;
 
 const MAX_THREADS: usize = 4096;
 
-/// Threads, buffers, a GPU and ranks. Keep it from one write to the next.
+/// Threads, buffers, a GPU and ranks. Keep it from one write to the next. It serves only the process
+/// that made it: a child of fork needs one of its own.
 pub struct amric_context {
     pub engine: Engine,
     pub ranks: Ranks,
-    /// The raw bytes and archive bytes of the last write, and its warnings.
-    pub last_write: ([u64; 2], Vec<CString>),
+    pub last_write: LastWrite,
+    process: u32,
+}
+
+#[derive(Default)]
+pub struct LastWrite {
+    pub raw_bytes: u64,
+    pub archive_bytes: u64,
+    pub warnings: Vec<CString>,
+}
+
+impl amric_context {
+    /// `fork` copies a context, but neither its threads nor its place among the ranks.
+    fn is_inherited(&self) -> bool {
+        self.process != std::process::id()
+    }
+}
+
+/// A context that can do work.
+pub unsafe fn working<'a>(context: *mut amric_context) -> Result<&'a mut amric_context> {
+    // SAFETY: promised by the caller.
+    let context = unsafe { one_mut(context, "context") }?;
+    if context.is_inherited() {
+        return Err(usage("the context was made before fork; make a new one in this process"));
+    }
+    Ok(context)
 }
 
 fn open(ranks: Ranks, device: amric_device, threads: usize) -> Result<amric_context> {
+    #[cfg(target_os = "linux")]
+    let _unbound = crate::cores::Unbound::start();
     let threads = if threads == 0 { ranks.threads() } else { threads };
     let engine = amric::internal::guarded(|| match device {
         _ if threads > MAX_THREADS => Err(usage(format!("{threads} threads are too many"))),
@@ -33,10 +60,12 @@ fn open(ranks: Ranks, device: amric_device, threads: usize) -> Result<amric_cont
         0.. => Engine::cuda(device as usize, threads),
         _ => Err(usage(format!("{device} is no device"))),
     });
-    Ok(amric_context { engine: ranks.agree(engine)?, ranks, last_write: Default::default() })
+    let (engine, process) = (ranks.agree(engine)?, std::process::id());
+    Ok(amric_context { engine, ranks, last_write: LastWrite::default(), process })
 }
 
-/// Makes a context for this process alone. 0 threads means one for each core.
+/// Makes a context for this process alone. 0 threads means one for each core. The threads run on all
+/// the process's cores, even if the calling thread is bound to one.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn amric_context_new(
     device: amric_device,
@@ -107,19 +136,20 @@ pub unsafe extern "C" fn amric_context_set(
     status(|| {
         // SAFETY: the header's contract.
         let (context, name) = unsafe { (one_mut(context, "context")?, text(name, "name")?) };
-        let options = &mut context.ranks.options;
-        match name {
-            "memory_cap" => options.memory_cap = value,
-            "aggregators" => options.aggregators = value as usize,
-            "stripe" => options.stripe = value,
-            "buffer" => options.buffer = value,
-            _ => {
-                return Err(usage(format!(
-                    "{name:?} is not memory_cap, aggregators, stripe or buffer"
-                )));
-            }
-        }
-        Ok(())
+        context.ranks.options.set(name, &value.to_string())
+    })
+}
+
+/// Like amric_context_set, with the value as on the command line, such as "64M".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn amric_context_set_text(
+    context: *mut amric_context,
+    name: *const c_char,
+    value: *const c_char,
+) -> amric_status {
+    // SAFETY: the header's contract.
+    status(|| unsafe {
+        one_mut(context, "context")?.ranks.options.set(text(name, "name")?, text(value, "value")?)
     })
 }
 
@@ -133,9 +163,9 @@ pub unsafe extern "C" fn amric_context_last_write(
 ) -> amric_status {
     // SAFETY: the header's contract.
     status(|| unsafe {
-        let [raw, archive] = one(context, "context")?.last_write.0;
-        give(raw_bytes, raw);
-        give(archive_bytes, archive);
+        let last = &one(context, "context")?.last_write;
+        give(raw_bytes, last.raw_bytes);
+        give(archive_bytes, last.archive_bytes);
         Ok(())
     })
 }
@@ -149,14 +179,20 @@ pub unsafe extern "C" fn amric_context_warning(
 ) -> *const c_char {
     // SAFETY: the header's contract.
     let context = unsafe { one(context, "context") }.ok();
-    context.and_then(|c| c.last_write.1.get(number)).map_or(std::ptr::null(), |text| text.as_ptr())
+    let warning = context.and_then(|context| context.last_write.warnings.get(number));
+    warning.map_or(std::ptr::null(), |text| text.as_ptr())
 }
 
 /// Frees a context; collective if it has a communicator. NULL is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn amric_context_free(context: *mut amric_context) {
     // SAFETY: the header's contract.
-    unsafe { free(context) }
+    unsafe {
+        // In a child of `fork`, it would wait for threads and ranks that are not there.
+        if !one(context, "context").is_ok_and(amric_context::is_inherited) {
+            free(context);
+        }
+    }
 }
 
 #[cfg(test)]

@@ -5,8 +5,12 @@
 mod archive;
 mod array;
 mod context;
+#[cfg(target_os = "linux")]
+mod cores;
+mod host_hdf5;
 mod options;
 mod pointers;
+mod reader;
 mod snapshot;
 mod status;
 mod values;

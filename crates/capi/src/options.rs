@@ -2,7 +2,7 @@
 
 use crate::pointers::{create, free, give, one_mut, text};
 use crate::status::{amric_status, status, usage};
-use amric::{Bound, CompressOptions, Covered, Preset, Result};
+use amric::{Bound, CompressOptions, Result};
 use std::ffi::{c_char, c_int};
 
 /// What the size of a bound means. A size of 0 is lossless.
@@ -86,10 +86,9 @@ pub unsafe extern "C" fn amric_options_set_field_bound(
     })
 }
 
-/// Makes one choice, in the words of the command line:
-///   "preset"   "balanced" (the default on the CPU), "fast" (on a GPU), "sz-lr" or "sz-interp"
-///   "covered"  "keep" (the default), or "drop" coarse cells under a finer level
-///   "force"    "no" (the default), or "yes" to replace an existing archive
+/// Sets any option of `amric compress` from text. The name is its flag without the dashes, such as
+/// "preset", "covered" or "field", and "bound" takes a whole bound. A flag without a value takes
+/// "yes" or "no", and one that may be repeated adds an entry each time.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn amric_options_set(
     options: *mut amric_options,
@@ -100,20 +99,8 @@ pub unsafe extern "C" fn amric_options_set(
         // SAFETY: the header's contract.
         let (amric_options(options), name, value) =
             unsafe { (one_mut(options, "options")?, text(name, "name")?, text(value, "value")?) };
-        match name {
-            "preset" => options.preset = Some(choose(value, Preset::ALL, Preset::name)?),
-            "covered" => options.covered = choose(value, Covered::ALL, Covered::name)?,
-            "force" => options.force = choose(value, &["no", "yes"], |word| word)? == "yes",
-            _ => return Err(usage(format!("{name:?} is not preset, covered or force"))),
-        }
-        Ok(())
+        options.set(name, value)
     })
-}
-
-fn choose<T: Copy>(word: &str, all: &[T], name: fn(T) -> &'static str) -> Result<T> {
-    let names: Vec<_> = all.iter().copied().map(name).collect();
-    let found = names.iter().position(|&name| name == word).map(|place| all[place]);
-    found.ok_or_else(|| usage(format!("{word:?} is not one of {names:?}")))
 }
 
 /// Frees options. NULL is ignored.

@@ -1,14 +1,18 @@
 //! Describing a simulation's levels, handing over its boxes, and writing them.
 
-use crate::context::amric_context;
+use crate::context::{LastWrite, amric_context, working};
+use crate::host_hdf5::Visit;
 use crate::options::amric_options;
 use crate::pointers::{create, file_path, free, items, one, one_mut, text, triple};
+use crate::reader::{BoxReader, amric_read_values};
 use crate::status::{amric_status, c_string, status, usage};
 use crate::values::{Given, amric_memory, amric_type, precision};
-use amric::internal::guarded;
+use amric::internal::{fetched_values, guarded};
 use amric::{Hierarchy, IndexBox, Level, Precision, Result, Snapshot};
 use std::array::from_fn;
 use std::ffi::{c_char, c_int, c_void};
+use std::ops::Range;
+use std::sync::Arc;
 
 /// One moment of a simulation: its fields and levels, which every rank describes alike, and then
 /// the values of this rank's boxes.
@@ -21,6 +25,8 @@ pub struct amric_snapshot {
     nodal: [bool; 3],
     /// It is made when the first box comes, which ends the description.
     boxes: Option<Snapshot<'static>>,
+    /// What `boxes` borrows, and so is dropped after it.
+    readers: Vec<Arc<BoxReader>>,
     mistake: Result<()>,
 }
 
@@ -43,6 +49,17 @@ impl amric_snapshot {
             Snapshot::new(self.hierarchy.clone())
         });
         boxes.check().map(|()| boxes)
+    }
+
+    /// The cells of a box that has these fields. Until that is known, so is nothing of how far the
+    /// caller's values reach.
+    fn cells(&self, level: usize, index: usize, fields: &Range<usize>) -> Result<IndexBox> {
+        let count = self.hierarchy.fields.len();
+        if fields.end > count {
+            return Err(usage(format!("there is no field {} among {count}", fields.end - 1)));
+        }
+        let cells = self.hierarchy.levels.get(level).and_then(|level| level.boxes.get(index));
+        cells.copied().ok_or_else(|| usage(format!("there is no box {index} on level {level}")))
     }
 }
 
@@ -84,7 +101,14 @@ pub unsafe extern "C" fn amric_snapshot_new(
         let hierarchy =
             Hierarchy { dims, fields, time, prob_lo, prob_hi, coordinate_system: 0, levels };
         let precision = precision(value_type)?;
-        Ok(amric_snapshot { hierarchy, precision, nodal: [false; 3], boxes: None, mistake: Ok(()) })
+        Ok(amric_snapshot {
+            hierarchy,
+            precision,
+            nodal: [false; 3],
+            boxes: None,
+            readers: Vec::new(),
+            mistake: Ok(()),
+        })
     };
     // SAFETY: the header's contract.
     unsafe { create(snapshot, make) }
@@ -187,20 +211,42 @@ pub unsafe extern "C" fn amric_snapshot_add_box(
     memory: amric_memory,
 ) -> amric_status {
     let add = |snapshot: &mut amric_snapshot| {
-        let (precision, boxes) = (snapshot.precision, snapshot.boxes()?);
-        let (Hierarchy { levels, fields, .. }, end) =
-            (boxes.hierarchy(), first_field.saturating_add(field_count));
-        // Until these hold, nothing is known of how far the values reach.
-        let cells = levels.get(level).and_then(|level| level.boxes.get(index));
-        let cells =
-            cells.ok_or_else(|| usage(format!("there is no box {index} on level {level}")))?;
-        if end > fields.len() {
-            return Err(usage(format!("there is no field {} among {}", end - 1, fields.len())));
-        }
+        let fields = first_field..first_field.saturating_add(field_count);
+        let cells = snapshot.cells(level, index, &fields)?;
         let given = Given { first: values, strides, memory };
         // SAFETY: the header's contract.
-        let values = unsafe { given.values((*cells, precision), field_count) }?;
-        boxes.add(level, index, first_field..end, values);
+        let values = unsafe { given.values(cells, snapshot.precision, field_count) }?;
+        let boxes = snapshot.boxes()?;
+        boxes.add(level, index, fields, values);
+        boxes.check()
+    };
+    // SAFETY: the header's contract.
+    unsafe { change(snapshot, add) }
+}
+
+/// Like amric_snapshot_add_box, for values that amric cannot read where they lie, such as those on
+/// a GPU that it does not use. During amric_write it calls `read` with `user` for each piece that
+/// it needs, perhaps more than once. No more than a chunk for each thread is copied at a time.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn amric_snapshot_add_box_reader(
+    snapshot: *mut amric_snapshot,
+    level: usize,
+    index: usize,
+    first_field: usize,
+    field_count: usize,
+    read: amric_read_values,
+    user: *mut c_void,
+) -> amric_status {
+    let add = |snapshot: &mut amric_snapshot| {
+        let fields = first_field..first_field.saturating_add(field_count);
+        let cells = snapshot.cells(level, index, &fields)?;
+        // SAFETY: the header's contract.
+        let reader = Arc::new(unsafe { BoxReader::new(read, user) }?);
+        // SAFETY: the snapshot keeps the reader in its place for as long as it has the values.
+        let values = fetched_values(cells, snapshot.precision, unsafe { &*Arc::as_ptr(&reader) });
+        snapshot.readers.push(reader);
+        let boxes = snapshot.boxes()?;
+        boxes.add(level, index, fields, values);
         boxes.check()
     };
     // SAFETY: the header's contract.
@@ -219,8 +265,9 @@ pub unsafe extern "C" fn amric_write(
 ) -> amric_status {
     status(|| {
         // SAFETY: the header's contract.
-        let amric_context { engine, ranks, last_write } = unsafe { one_mut(context, "context") }?;
-        *last_write = Default::default();
+        let amric_context { engine, ranks, last_write, .. } = unsafe { working(context) }?;
+        *last_write = LastWrite::default();
+        let _visit = Visit::start();
         // SAFETY: the header's contract.
         let (snapshot, options, path) = ranks.agree(guarded(|| unsafe {
             Ok((
@@ -231,7 +278,11 @@ pub unsafe extern "C" fn amric_write(
         }))?;
         let report = engine.write(ranks, snapshot, path, &options.0)?;
         let warnings = report.warnings.iter().map(|warning| c_string(warning)).collect();
-        *last_write = ([report.raw_bytes, report.archive_bytes], warnings);
+        *last_write = LastWrite {
+            raw_bytes: report.raw_bytes,
+            archive_bytes: report.archive_bytes,
+            warnings,
+        };
         Ok(())
     })
 }

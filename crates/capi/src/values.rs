@@ -46,7 +46,8 @@ impl Given {
     /// The values of this many `fields` on `cells`. They must outlive their use.
     pub unsafe fn values(
         self,
-        (cells, precision): (IndexBox, Precision),
+        cells: IndexBox,
+        precision: Precision,
         fields: usize,
     ) -> Result<BoxValues<'static>> {
         let ([nx, ny, nz], Self { first, strides, memory }) = (cells.shape(), self);

@@ -1,4 +1,4 @@
-//! One array to bytes in memory and back, for the C interface. The form is in `docs/in-situ.md`.
+//! One array to bytes in memory and back, for the C interface. The form is in `docs/format/array.md`.
 
 use crate::pipeline::{Encoding, Plan, Workers};
 use crate::{BoxValues, CompressOptions, Error, ErrorKind, Result, Snapshot};

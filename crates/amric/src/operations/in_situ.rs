@@ -27,8 +27,23 @@ pub fn write(
         let (plan, jobs) = plan(hierarchy, &all, rank)?;
         Ok((Encoding::new(workers, snapshot, plan, options)?, jobs))
     })?;
-    ranks.staged(output, options.force, None, |path| {
+    let mut report = ranks.staged(output, options.force, None, |path| {
         write_archive(workers, ranks, &mut encoding, &jobs, None, path)
+    })?;
+    report.warnings.extend(repeated_values(ranks, snapshot));
+    Ok(report)
+}
+
+/// Collective: the warning for strides that give several fields or cells the same values.
+fn repeated_values(ranks: &Ranks, snapshot: &Snapshot<'_>) -> Option<String> {
+    let mut boxes = [snapshot.repeating_boxes()];
+    ranks.sum(&mut boxes);
+    (boxes[0] > 0).then(|| {
+        format!(
+            "in {} of the boxes a stride is 0 or equals another, so several fields or cells were \
+             stored from one place; give the strides along x, y and z and from field to field",
+            boxes[0]
+        )
     })
 }
 

@@ -1,6 +1,6 @@
 //! Who the ranks are, how they are to write, and how they wrote.
 
-use crate::Result;
+use crate::error::{Error, Result};
 #[cfg(feature = "mpi")]
 use amric_mpi_writer::{Team, mpi};
 use std::marker::PhantomData;
@@ -39,6 +39,38 @@ pub struct MpiOptions {
 impl Default for MpiOptions {
     fn default() -> Self {
         Self { memory_cap: 256 << 20, aggregators: 0, stripe: 1 << 20, buffer: 32 << 20 }
+    }
+}
+
+impl MpiOptions {
+    /// Sets an option from text, as [`CompressOptions::set`](crate::CompressOptions::set) does. The
+    /// keys are `memory-cap`, `aggregators`, `stripe` and `buffer`. A size may end in `K`, `M` or
+    /// `G`, for powers of 1024.
+    pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
+        let number = || {
+            let units = [("K", 10), ("M", 20), ("G", 30), ("", 0)];
+            let number = units.into_iter().find_map(|(unit, shift)| {
+                value
+                    .to_uppercase()
+                    .strip_suffix(unit)?
+                    .parse::<u64>()
+                    .ok()?
+                    .checked_mul(1 << shift)
+            });
+            let advice = || format!("{key} takes a number such as 4, 64K or 32M, not {value:?}");
+            number.ok_or_else(|| Error::usage(advice()))
+        };
+        match key.replace('_', "-").as_str() {
+            "memory-cap" => self.memory_cap = number()?,
+            "aggregators" => self.aggregators = number()? as usize,
+            "stripe" => self.stripe = number()?,
+            "buffer" => self.buffer = number()?,
+            _ => {
+                let problem = format!("{key:?} is not memory_cap, aggregators, stripe or buffer");
+                return Err(Error::usage(problem));
+            }
+        }
+        Ok(())
     }
 }
 

@@ -2,6 +2,8 @@
 
 use amric_core::{IndexBox, Precision, Real, View};
 use amric_gpu::DeviceView;
+use std::fmt::Debug;
+use std::panic::RefUnwindSafe;
 
 /// Borrowed values of one or more fields on some cells, which may reach beyond a box to its ghost
 /// cells. They are only read. Unless [other strides](Self::with_strides) are given, x runs fastest,
@@ -18,6 +20,13 @@ pub struct BoxValues<'a> {
 enum Memory<'a> {
     Host(&'a [u8]),
     Device(u64),
+    Fetched { from: &'a dyn Fetch, field: usize },
+}
+
+/// Copies values out of memory that amric cannot read. It is no part of the stable interface.
+pub trait Fetch: Debug + Sync + RefUnwindSafe {
+    /// Fills `into` with one field on `cells`, with no gaps, or says why it cannot.
+    fn fetch(&self, field: usize, cells: IndexBox, into: &mut [u8]) -> Result<(), String>;
 }
 
 impl<'a> BoxValues<'a> {
@@ -34,6 +43,11 @@ impl<'a> BoxValues<'a> {
     /// The memory must not be freed or written during a write that is given it.
     pub unsafe fn device(cells: IndexBox, precision: Precision, address: u64) -> Self {
         Self::dense(cells, precision, Memory::Device(address))
+    }
+
+    /// Values that the engine's threads fetch, a piece of a chunk at a time.
+    pub(crate) fn fetched(cells: IndexBox, precision: Precision, from: &'a dyn Fetch) -> Self {
+        Self::dense(cells, precision, Memory::Fetched { from, field: 0 })
     }
 
     fn dense(cells: IndexBox, precision: Precision, memory: Memory<'a>) -> Self {
@@ -76,9 +90,20 @@ impl<'a> BoxValues<'a> {
         matches!(self.memory, Memory::Device(_))
     }
 
-    /// Whether each line along x is contiguous.
+    /// Whether each line along x lies contiguous in memory.
     pub(super) fn has_rows(&self) -> bool {
-        self.strides[0] == 1
+        self.strides[0] == 1 && !matches!(self.memory, Memory::Fetched { .. })
+    }
+
+    /// Whether the strides plainly give different cells or fields one place: a stride is 0, or two
+    /// are equal. That can be meant, but is more often a stride that was never set.
+    pub(super) fn repeats(&self, fields: usize) -> bool {
+        let [nx, ny, nz] = self.cells.shape();
+        let axes = [nx, ny, nz, fields].into_iter().zip(self.strides);
+        let mut steps: Vec<_> = axes.filter(|&(count, _)| count > 1).map(|axis| axis.1).collect();
+        steps.push(0);
+        steps.sort_unstable();
+        steps.windows(2).any(|pair| pair[0] == pair[1])
     }
 
     /// The values of one of the [checked](Self::check) fields on some of the cells.
@@ -89,6 +114,7 @@ impl<'a> BoxValues<'a> {
         let memory = match self.memory {
             Memory::Host(bytes) => Memory::Host(&bytes[skipped..]),
             Memory::Device(address) => Memory::Device(address + skipped as u64),
+            Memory::Fetched { from, .. } => Memory::Fetched { from, field },
         };
         Self { cells, memory, ..*self }
     }
@@ -115,13 +141,17 @@ impl<'a> BoxValues<'a> {
         Some(unsafe { DeviceView::new(self.cells, address, [self.strides[1], self.strides[2]]) })
     }
 
-    /// Copies the first field from host memory, with no gaps.
-    pub(super) fn copy_to<T: Real>(&self, into: &mut [T]) {
-        let Some(View { values, .. }) = self.view::<T>() else { return };
+    /// Fills `into` with the first field, with no gaps, unless it is in device memory.
+    pub(super) fn copy_to<T: Real>(&self, into: &mut [T]) -> Result<(), String> {
+        if let Memory::Fetched { from, field } = self.memory {
+            return from.fetch(field, self.cells, bytemuck::cast_slice_mut(into));
+        }
+        let View { values, .. } = self.view::<T>().ok_or("its values are on a GPU")?;
         let ([nx, ny, _], [x, y, z, _]) = (self.cells.shape(), self.strides);
-        for (n, row) in into[..self.cells.cells()].chunks_mut(nx).enumerate() {
+        for (n, row) in into.chunks_mut(nx).enumerate() {
             let from = &values[n % ny * y + n / ny * z..];
             row.iter_mut().enumerate().for_each(|(i, value)| *value = from[i * x]);
         }
+        Ok(())
     }
 }

@@ -6,7 +6,7 @@ mod hdf5_layout;
 mod plotfile;
 mod snapshot;
 
-pub use box_values::BoxValues;
+pub use box_values::{BoxValues, Fetch};
 pub use plotfile::Plotfile;
 pub use snapshot::Snapshot;
 pub(crate) use snapshot::about_box;

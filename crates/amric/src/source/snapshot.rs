@@ -1,15 +1,18 @@
 //! The boxes that one rank hands over, checked as they come, and their values for the pipeline.
 
 use super::box_values::BoxValues;
+use crate::error::{Error, ErrorKind, Result};
 use crate::pipeline::{Buffer, Job, Source, packed_values};
-use crate::{Error, Hierarchy, Result};
-use amric_core::{Piece, with_real};
+use amric_core::{Hierarchy, Piece, with_real};
 use amric_gpu::Values;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 /// Some fields of a box, and their values.
-type Given<'a> = (Range<usize>, BoxValues<'a>);
+struct Given<'a> {
+    fields: Range<usize>,
+    values: BoxValues<'a>,
+}
 
 /// One moment of a running simulation, for [`Engine::write`](crate::Engine::write): the whole
 /// hierarchy, which every rank describes alike, and the values of this rank's boxes.
@@ -44,7 +47,7 @@ impl<'a> Snapshot<'a> {
     /// gives each box, with all its fields, in one call or in several.
     pub fn add(&mut self, level: usize, index: usize, fields: Range<usize>, values: BoxValues<'a>) {
         if self.mistake.is_ok() {
-            let added = self.insert((level, index), (fields, values));
+            let added = self.insert(level, index, Given { fields, values });
             self.mistake = added.map_err(|why| about_box(level, index, why));
         }
     }
@@ -56,12 +59,14 @@ impl<'a> Snapshot<'a> {
 
     fn insert(
         &mut self,
-        at: (usize, usize),
-        (fields, values): Given<'a>,
+        number: usize,
+        index: usize,
+        new: Given<'a>,
     ) -> std::result::Result<(), String> {
-        let level = self.hierarchy.levels.get(at.0).filter(|level| at.1 < level.boxes.len());
+        let Given { fields, values } = &new;
+        let level = self.hierarchy.levels.get(number).filter(|level| index < level.boxes.len());
         let level = level.ok_or("the hierarchy has no such box")?;
-        let (stored, count) = (level.stored_box(at.1), self.hierarchy.fields.len());
+        let (stored, count) = (level.stored_box(index), self.hierarchy.fields.len());
         if fields.is_empty() || fields.end > count {
             return Err(format!("there are no fields {fields:?} among {count}"));
         }
@@ -72,12 +77,12 @@ impl<'a> Snapshot<'a> {
             return Err(format!("it has values on {}, but needs them on {stored}", values.cells));
         }
         values.check(fields.len())?;
-        let given = self.boxes.entry(at).or_default();
-        let place = given.partition_point(|(other, _)| other.end <= fields.start);
-        if given.get(place).is_some_and(|(other, _)| other.start < fields.end) {
+        let given = self.boxes.entry((number, index)).or_default();
+        let place = given.partition_point(|other| other.fields.end <= fields.start);
+        if given.get(place).is_some_and(|other| other.fields.start < fields.end) {
             return Err(format!("some of the fields {fields:?} are given twice"));
         }
-        given.insert(place, (fields, values));
+        given.insert(place, new);
         Ok(())
     }
 
@@ -85,15 +90,21 @@ impl<'a> Snapshot<'a> {
     pub(crate) fn own_boxes(&self) -> Result<Vec<[u64; 2]>> {
         self.check()?;
         let count = self.hierarchy.fields.len();
-        let whole = |(&(level, index), given): (_, &Vec<Given<'_>>)| match given
-            .iter()
-            .map(|(fields, _)| fields.len())
-            .sum::<usize>()
-        {
-            found if found == count => Ok([level as u64, index as u64]),
-            found => Err(about_box(level, index, format!("it has {found} of {count} fields"))),
-        };
-        self.boxes.iter().map(whole).collect()
+        let mut own = Vec::new();
+        for (&(level, index), given) in &self.boxes {
+            let found: usize = given.iter().map(|given| given.fields.len()).sum();
+            if found < count {
+                return Err(about_box(level, index, format!("it has {found} of {count} fields")));
+            }
+            own.push([level as u64, index as u64]);
+        }
+        Ok(own)
+    }
+
+    /// The number of this rank's boxes whose strides repeat values.
+    pub(crate) fn repeating_boxes(&self) -> u64 {
+        let repeats = |given: &Given<'_>| given.values.repeats(given.fields.len());
+        self.boxes.values().filter(|given| given.iter().any(repeats)).count() as u64
     }
 }
 
@@ -118,7 +129,8 @@ impl Source for Snapshot<'_> {
     ) -> Result<Values<'a>> {
         let part = |piece: &Piece| {
             let given = &self.boxes[&(job.level, piece.box_index)];
-            let (fields, values) = &given[given.partition_point(|(f, _)| f.end <= job.field)];
+            let Given { fields, values } =
+                &given[given.partition_point(|given| given.fields.end <= job.field)];
             values.part(piece.region, job.field - fields.start)
         };
         let parts: Vec<_> = pieces.iter().map(part).collect();
@@ -136,9 +148,13 @@ impl Source for Snapshot<'_> {
             }
             buffer.resize_for(parts.iter().map(|part| part.cells.cells()).sum(), precision);
             let mut rest = buffer.values_mut::<T>();
-            for part in parts {
-                part.copy_to(rest);
-                rest = &mut rest[part.cells.cells()..];
+            for (part, piece) in parts.iter().zip(pieces) {
+                let into;
+                (into, rest) = rest.split_at_mut(part.cells.cells());
+                part.copy_to(into).map_err(|why| {
+                    let problem = format!("level {}, box {}: {why}", job.level, piece.box_index);
+                    Error::new(ErrorKind::Input, problem)
+                })?;
             }
         });
         Ok(packed_values(precision, pieces, buffer))
