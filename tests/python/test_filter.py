@@ -123,9 +123,10 @@ def test_nccopy_keeps_missing_cells(mode, fill, told):
     """nccopy does not tell HDF5 the fill value, so one among the data has to be in the words."""
     data = smooth((40, 50), "f4")
     data[25:], data[3, 4:9] = fill, fill
+    numbers = ", ".join(map(repr, data.ravel().tolist()))
     Path("in.cdl").write_text(
         "netcdf in { dimensions: y = 40, x = 50; variables: float v(y, x);"
-        f"v:_FillValue = {float(fill)}f; data: v = {', '.join(map(repr, data.ravel().tolist()))}; }}"
+        f"v:_FillValue = {float(fill)}f; data: v = {numbers}; }}"
     )
     run("ncgen", "-k", "nc4", "-o", "in.nc", "in.cdl")
     words = cd_values(mode, 1 / 16)
