@@ -3,7 +3,7 @@
 use amric_benches::{SAMPLE_FIELDS, hierarchy, noise, sample_value, tiles};
 use amric_core::wire::Reader;
 use amric_core::{IndexBox, View};
-use amric_kernels::huffman::{self, Symbol};
+use amric_kernels::entropy::huffman::{self, Symbol};
 use amric_kernels::parts::{self, Isa};
 use amric_kernels::{Bound, Decoder, Encoder, Header, Layout, Preset, Settings};
 use criterion::{Criterion, Throughput};

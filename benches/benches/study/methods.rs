@@ -3,7 +3,7 @@
 
 use crate::chunk::{Chunk, finite_range};
 use amric_core::{IndexBox, View};
-use amric_kernels::codec::Tolerance;
+use amric_kernels::contract::Tolerance;
 use amric_kernels::paper::study::{Variant, round_trip, unit_blocks};
 use std::collections::BTreeMap;
 

@@ -6,7 +6,7 @@ use amric_core::wire::{Malformed, Put, Reader};
 
 /// Consecutive cells that share one value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Run {
+pub struct ExactRun {
     /// The first cell, counted over all boxes.
     pub start: u32,
     /// The cell after the last.
@@ -17,7 +17,7 @@ pub struct Run {
 
 /// Exact values in the order of their cells. Runs keep a region of NaN cheap.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct ExactRuns(Vec<Run>);
+pub struct ExactRuns(Vec<ExactRun>);
 
 impl ExactRuns {
     /// Adds the value of `cell`, which lies after all cells so far.
@@ -25,12 +25,12 @@ impl ExactRuns {
         let (start, bits) = (cell as u32, to_bits(value));
         match self.0.last_mut() {
             Some(last) if last.end == start && last.bits == bits => last.end += 1,
-            _ => self.0.push(Run { start, end: start + 1, bits }),
+            _ => self.0.push(ExactRun { start, end: start + 1, bits }),
         }
     }
 
     /// The runs.
-    pub fn runs(&self) -> &[Run] {
+    pub fn runs(&self) -> &[ExactRun] {
         &self.0
     }
 
@@ -41,9 +41,10 @@ impl ExactRuns {
         }
     }
 
-    pub(crate) fn write<T: Real>(&self, out: &mut Vec<u8>) {
+    /// Appends the runs to `out`.
+    pub fn write<T: Real>(&self, out: &mut Vec<u8>) {
         out.put_varint(self.0.len() as u64);
-        let mut last = Run { start: 0, end: 0, bits: 0 };
+        let mut last = ExactRun { start: 0, end: 0, bits: 0 };
         for &run in &self.0 {
             let repeats = run.bits == last.bits;
             out.put_varint((run.start - last.end).into());
@@ -56,7 +57,7 @@ impl ExactRuns {
     }
 
     /// Takes runs that lie within `cells` cells.
-    pub(crate) fn read<T: Real>(input: &mut Reader<'_>, cells: usize) -> Result<Self, Malformed> {
+    pub fn read<T: Real>(input: &mut Reader<'_>, cells: usize) -> Result<Self, Malformed> {
         let mut runs = Vec::new();
         let (mut end, mut bits) = (0, 0);
         for _ in 0..input.count()? {
@@ -69,7 +70,7 @@ impl ExactRuns {
             if length % 2 == 0 {
                 bits = to_bits(input.real::<T>()?);
             }
-            runs.push(Run { start: start as u32, end: end as u32, bits });
+            runs.push(ExactRun { start: start as u32, end: end as u32, bits });
         }
         Ok(Self(runs))
     }

@@ -1,25 +1,51 @@
 //! Error-bounded codecs for floating-point boxes, and the self-contained chunk that holds their
 //! output. This crate is a part of `amric`, which re-exports what is stable.
+//!
+//! Each module uses only those above it:
+//!
+//! | Modules | Their job |
+//! |---|---|
+//! | `floats`, `buffer`, [`simd`] | The floating-point environment, memory and vectors |
+//! | [`entropy`], `scan`, `exact_runs`, `lorenzo` | Steps that several codecs share |
+//! | `error`, `codec`, `settings`, `layout` | The table of codecs, and what a caller chooses |
+//! | [`contract`] | The trait of a codec |
+//! | `verbatim`, `lossless`, `fast`, `balanced`, [`paper`] | The codecs |
+//! | `pwrel` | What any codec can be wrapped in |
+//! | `stream` | The chunk: how it is stored, its [`Encoder`] and its [`Decoder`] |
+//! | `parts` | The steps that another device shares with the CPU |
 
-pub mod balanced;
-mod bits;
-pub mod codec;
+mod balanced;
+mod buffer;
+mod codec;
+pub mod contract;
+#[cfg(test)]
+mod dice;
+pub mod entropy;
+mod error;
 mod exact_runs;
 mod fast;
-pub mod huffman;
+mod floats;
+mod layout;
 mod lorenzo;
 mod lossless;
-mod names;
 pub mod paper;
 #[doc(hidden)]
 pub mod parts;
 mod pwrel;
 mod scan;
 mod settings;
-mod sparse;
+pub mod simd;
 mod stream;
-mod vector;
+mod verbatim;
 
 pub use codec::Codec;
+#[doc(hidden)]
+pub use entropy::huffman;
+pub use error::Error;
+pub use floats::with_default_floats;
+pub use layout::{Layout, MAX_CHUNK_VALUES};
 pub use settings::{Bound, Covered, Preset, Settings};
-pub use stream::{Decoder, Encoder, Error, Header, Layout, MAX_CHUNK_VALUES, Summary};
+pub use stream::decoder::Decoder;
+pub use stream::encoder::Encoder;
+pub use stream::header::Header;
+pub use stream::summary::Summary;

@@ -1,33 +1,63 @@
-//! The steps of the `fast` codec that another device shares with the CPU, so that its chunks are
-//! the same bytes. This is no stable interface.
+//! The steps that another device shares with the CPU, so that its chunks are the same bytes. This
+//! is no stable interface.
 //!
-//! To encode: [`device_bound`] says whether the settings suit; gather the values around the
-//! [`sample`], [`Lattice::choose`], and round and difference every value. Then, if the [`Bias`]
-//! matters and the chunk is not rewritable, cancel it; code the layers; and [`assemble`]. Values
-//! that are all counts (see [`COUNT_LIMIT`]) under `exact_counts` go to the [`crate::Encoder`].
+//! To encode, a device surveys the values, has [`choose`] say how they are to be stored, writes the
+//! codec's body, and has [`seal`] make the chunk. To decode, it has [`open`] find the body. What it
+//! has no kernels for goes to the [`Encoder`](crate::Encoder) or the [`Decoder`](crate::Decoder).
+//!
+//! For `fast`: gather the values around the [`sample`], [`Lattice::choose`], and round and
+//! difference every value. Then, if the [`Bias`] matters and is to be cancelled, cancel it; code the
+//! layers; and [`assemble`].
 
-pub use crate::exact_runs::{ExactRuns, Run};
+pub use crate::contract::{Encoded, Tolerance};
+pub use crate::entropy::sparse::{LAYERS, SparseParts};
+pub use crate::exact_runs::{ExactRun, ExactRun as Run, ExactRuns};
 pub use crate::fast::{Bias, Body, Lattice, REACH, Rounded, UNITS_PER_STEP, WIDE};
 pub use crate::lorenzo::{Axes, MAX_SITES, Site, sample};
 pub use crate::scan::{COUNT_LIMIT, range};
-pub use crate::sparse::{LAYERS, SparseParts};
-pub use crate::vector::{Isa, ROUNDER};
+pub use crate::simd::{Isa, ROUNDER};
+pub use crate::stream::storage::{Method, Storage, Survey, choose};
 
-use crate::stream::{header, is_bulky};
-use crate::{Bound, Codec, Covered, Error, Header, Layout, Preset, Settings, Summary, scan};
-use amric_core::wire::Put;
+use crate::codec::Codec;
+use crate::error::Error;
+use crate::layout::Layout;
+use crate::scan;
+use crate::settings::{Preset, Settings};
+use crate::stream::header::{self, Header};
+use crate::stream::storage::is_bulky;
+use crate::stream::summary::Summary;
+use crate::verbatim::Constant;
+use amric_core::wire::Reader;
 use amric_core::{Range, Real};
 
 /// The absolute bound, if these settings have `fast` code the layout's boxes as they are.
 pub fn device_bound(layout: &Layout, settings: &Settings) -> Option<f64> {
-    let Bound::Abs(bound) = settings.bound else { return None };
-    let fast = settings.preset == Preset::Fast || settings.rewritable;
-    let drops = settings.covered == Covered::Drop && layout.is_partly_covered();
-    (bound > 0.0 && fast && !drops && layout.values() > 0).then_some(bound.min(f64::MAX))
+    let storage = choose(layout, settings, Survey::default());
+    let Method::Absolute { preset: Preset::Fast, bound, .. } = storage.method else { return None };
+    (bound > 0.0 && !storage.dropped).then_some(bound)
 }
 
-/// Replaces `out` with the chunk of these parts, for finite values in `range`. Returns nothing if
-/// another codec might be chosen for them, which the [`crate::Encoder`] must then decide.
+/// Replaces `out` with the chunk of all the layout's cells whose lossy body `write` appends. Returns
+/// nothing if they might be stored exactly instead, which the encoder must then decide.
+pub fn seal<T: Real>(
+    layout: &Layout,
+    codec: Codec,
+    encoded: Encoded,
+    write: impl FnOnce(&mut Vec<u8>),
+    out: &mut Vec<u8>,
+) -> Option<Summary> {
+    header::begin(T::PRECISION, layout, false, out);
+    let start = out.len();
+    write(out);
+    let range = scan::plain_zeros(encoded.range);
+    if range.min >= range.max || is_bulky::<T>(out.len() - start, layout.values()) {
+        return None;
+    }
+    header::seal(codec, false, out);
+    Some(Summary::lossy(codec, Encoded { range, ..encoded }))
+}
+
+/// [`seal`] for the parts of `fast`, and finite values in `range`.
 pub fn assemble<T: Real>(
     layout: &Layout,
     range: Range,
@@ -35,26 +65,29 @@ pub fn assemble<T: Real>(
     codes: &SparseParts<'_>,
     out: &mut Vec<u8>,
 ) -> Option<Summary> {
-    header::begin(T::PRECISION, layout, false, out);
-    let start = out.len();
-    body.write::<T>(out);
-    codes.write(out);
-    if range.min >= range.max || is_bulky::<T>(out.len() - start, layout.values()) {
-        return None;
-    }
-    header::seal(Codec::Fast, false, out);
-    let range = scan::plain_zeros(range);
-    Some(Summary { range, codec: Codec::Fast, exact: false, dropped: false })
+    let write = |out: &mut Vec<u8>| {
+        body.write::<T>(out);
+        codes.write(out);
+    };
+    seal::<T>(layout, Codec::Fast, Encoded::new(range), write, out)
 }
 
 /// Replaces `out` with the chunk of a layout, not empty, whose cells all have the bits of `value`.
 /// No setting affects it.
 pub fn constant<T: Real>(layout: &Layout, value: T, out: &mut Vec<u8>) -> Summary {
     header::begin(T::PRECISION, layout, false, out);
-    out.put_real(value);
+    let encoded = Constant::write(value, out);
     header::seal(Codec::Constant, false, out);
-    let range = scan::plain_zeros(scan::plain_range(&[value]));
-    Summary { range, codec: Codec::Constant, exact: true, dropped: false }
+    Summary::exact(Codec::Constant, encoded)
+}
+
+/// Checks a chunk, and gives its header and its codec's body. Gives nothing unless that body is all
+/// there is, and holds the boxes as they are, in the precision of `T`, with 1 to `room` values.
+pub fn open<T: Real>(chunk: &[u8], room: usize) -> Result<Option<(Header, Reader<'_>)>, Error> {
+    let (header, body) = Header::open(chunk)?;
+    let plain = !header.dropped && !header.logarithmic;
+    let fits = header.precision == T::PRECISION && (1..=room).contains(&header.layout.values());
+    Ok((plain && fits).then_some((header, body)))
 }
 
 /// A `fast` chunk, taken apart but not decoded.
@@ -68,18 +101,14 @@ pub struct Parsed<'a> {
     pub codes: SparseParts<'a>,
 }
 
-/// Checks a chunk and takes it apart. Returns nothing unless `fast` codes its boxes as they are, in
-/// the precision of `T`, with at most `room` values; the [`crate::Decoder`] takes the others.
+/// Takes apart a `fast` chunk that [`open`] accepts.
 ///
 /// A decoder must still check that each piece ends in its last byte, that each layer has as many
 /// bits set as the one below has symbols, and that there is a wide residual for each wide code.
 pub fn parse<T: Real>(chunk: &[u8], room: usize) -> Result<Option<Parsed<'_>>, Error> {
-    let (header, mut input) = Header::open(chunk)?;
+    let opened = open::<T>(chunk, room)?.filter(|(header, _)| header.codec == Codec::Fast);
+    let Some((header, mut input)) = opened else { return Ok(None) };
     let cells = header.layout.values();
-    let plain = header.codec == Codec::Fast && !header.dropped && !header.logarithmic;
-    if !plain || header.precision != T::PRECISION || !(1..=room).contains(&cells) {
-        return Ok(None);
-    }
     let body = Body::read::<T>(&mut input, cells)?;
     let codes = SparseParts::read(&mut input, cells)?;
     input.finish()?;

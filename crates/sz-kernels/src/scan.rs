@@ -1,6 +1,6 @@
 //! Passes over a chunk's values that only look: their range, and whether all are of one kind.
 
-use crate::vector::{AHEAD, Isa, ROUNDER, dispatch, greater, lesser, load_pair, prefetch};
+use crate::simd::{AHEAD, Isa, ROUNDER, dispatch, greater, lesser, load_pair, prefetch};
 use amric_core::{Precision, Range, Real, View};
 use fearless_simd::prelude::*;
 
@@ -75,7 +75,7 @@ pub fn for_each_slice<T: Real>(views: &[View<'_, T>], visit: &mut dyn FnMut(&[T]
 pub fn range<T: Real>(isa: Isa, views: &[View<'_, T>]) -> Range {
     let mut range = Range::EMPTY;
     for_each_slice(views, &mut |values| {
-        range = range.union(dispatch!(isa.level, simd => slice_range(simd, values)));
+        range = range.union(dispatch!(isa, portable simd => slice_range(simd, values)));
     });
     plain_zeros(range)
 }

@@ -1,5 +1,7 @@
 //! What a caller chooses for one chunk.
 
+use crate::codec::Codec;
+
 /// How far a restored value may lie from the original, already resolved to a number.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Bound {
@@ -26,6 +28,26 @@ pub enum Preset {
     SzInterp,
 }
 
+impl Preset {
+    /// Every preset, the default first.
+    pub const ALL: &'static [Self] = &[Self::Balanced, Self::Fast, Self::SzLr, Self::SzInterp];
+
+    /// The name on the command line.
+    pub fn name(self) -> &'static str {
+        self.codec().name()
+    }
+
+    /// The codec that it tries first.
+    pub(crate) fn codec(self) -> Codec {
+        match self {
+            Self::Balanced => Codec::Balanced,
+            Self::Fast => Codec::Fast,
+            Self::SzLr => Codec::SzLr,
+            Self::SzInterp => Codec::SzInterp,
+        }
+    }
+}
+
 /// What becomes of coarse cells that a finer level wholly covers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -35,6 +57,19 @@ pub enum Covered {
     Keep,
     /// They are not stored, and are restored as the average of the finer level.
     Drop,
+}
+
+impl Covered {
+    /// Every choice, the default first.
+    pub const ALL: &'static [Self] = &[Self::Keep, Self::Drop];
+
+    /// The name on the command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Keep => "keep",
+            Self::Drop => "drop",
+        }
+    }
 }
 
 /// Everything that decides a chunk's bytes, apart from its boxes and values.
@@ -58,7 +93,13 @@ pub struct Settings {
 impl Settings {
     /// Settings that keep covered cells and treat all values alike.
     pub fn new(bound: Bound, preset: Preset) -> Self {
-        let (exact_counts, rewritable) = (false, false);
-        Self { bound, preset, covered: Covered::Keep, exact_counts, rewritable, unit: 16 }
+        Self {
+            bound,
+            preset,
+            covered: Covered::Keep,
+            exact_counts: false,
+            rewritable: false,
+            unit: 16,
+        }
     }
 }

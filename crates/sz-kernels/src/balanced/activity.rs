@@ -1,9 +1,9 @@
 //! Says which blocks have residuals in a pass. The others take their interpolated values, at no
 //! further cost in bytes, and in next to no time if their whole group does.
 
-use super::grid::Grid;
-use super::side::{Odds, Side};
-use super::simd::{LANES, LaneSet};
+use super::grid::BlockGrid;
+use crate::entropy::binary::{BinaryCoder, Probability};
+use crate::simd::{LANES, LaneSet};
 
 /// Passes with fewer targets in a block have residuals in all blocks.
 pub const MIN_FLAGGED_TARGETS: usize = 8;
@@ -13,13 +13,13 @@ pub struct Activity {
     /// For each group, its live lanes in the latest three passes that have reached it.
     history: Vec<[LaneSet; 3]>,
     /// That a group is as in the pass before, when none, some or all of it was live then.
-    unchanged: [Odds; 3],
+    unchanged: [Probability; 3],
     /// That a block is live, by its own two last passes and how many lower neighbours are.
-    live: [[Odds; 4]; 4],
+    live: [[Probability; 4]; 4],
 }
 
 impl Activity {
-    pub fn new(grid: &Grid) -> Self {
+    pub fn new(grid: &BlockGrid) -> Self {
         let history = (0..grid.groups()).map(|group| [grid.lanes_in(group); 3]).collect();
         Self { history, unchanged: Default::default(), live: Default::default() }
     }
@@ -32,8 +32,8 @@ impl Activity {
     /// Writes or reads the live lanes of the next group.
     pub fn exchange(
         &mut self,
-        side: &mut impl Side,
-        grid: &Grid,
+        side: &mut impl BinaryCoder,
+        grid: &BlockGrid,
         group: usize,
         given: LaneSet,
     ) -> LaneSet {

@@ -1,10 +1,12 @@
 //! Codes the first cell of each block, from those of the blocks below it.
+//!
+//! Their mean predicts a rough field better, and Lorenzo a smooth one. Both ends keep a running sum
+//! of the bits that each would have cost, and use the cheaper.
 
 use super::lattice::MAX_SPAN;
-
-use super::side::{Lengths, Side};
-use super::simd::{LANES, NO_SLOT};
-use super::sweep::Field;
+use super::tiles::TiledChunk;
+use crate::entropy::binary::{BinaryCoder, Lengths};
+use crate::simd::{LANES, NO_SLOT};
 
 /// Classes of the size of the neighbours' codes.
 const CLASSES: usize = 8;
@@ -12,7 +14,7 @@ const CLASSES: usize = 8;
 const MEMORY: u32 = 5;
 
 /// The point that each block's anchor stands for: its first present cell, if it has one.
-pub fn originals(Field { grid, schedule, tiles, .. }: &Field<'_>) -> Vec<Option<i32>> {
+pub fn originals(TiledChunk { grid, schedule, tiles, .. }: &TiledChunk<'_>) -> Vec<Option<i32>> {
     let original = |slot: usize| {
         let (group, lane) = (slot / LANES, slot % LANES);
         let cell = grid.present_in(group).iter().position(|lanes| lanes >> lane & 1 == 1)?;
@@ -23,12 +25,13 @@ pub fn originals(Field { grid, schedule, tiles, .. }: &Field<'_>) -> Vec<Option<
 
 /// Writes `originals` to within `limit`, or reads them, and puts the results in the tiles.
 pub fn exchange(
-    side: &mut impl Side,
-    Field { grid, tiles, lattice, .. }: &mut Field<'_>,
+    side: &mut impl BinaryCoder,
+    TiledChunk { grid, tiles, lattice, .. }: &mut TiledChunk<'_>,
     limit: i32,
     originals: &[Option<i32>],
 ) {
-    let (step, [low, high]) = (2 * limit + 1, lattice.ends().map(|end| end as i32));
+    let step = 2 * limit + 1;
+    let [low, high] = lattice.ends().map(|end| end as i32);
     let below = [0, 1, 2].map(|axis| grid.below[axis].as_flattened());
     let mut lengths = [Lengths::default(); CLASSES];
     let mut scores = [0; 2];

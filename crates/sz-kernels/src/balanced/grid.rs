@@ -3,8 +3,8 @@
 //! Blocks are sorted along diagonal wavefronts. The lower neighbours of a block then nearly always
 //! lie in earlier groups, and those of a whole group in only two or three.
 
-use super::simd::{LANES, LaneSet, NO_SLOT, Slots};
 use crate::exact_runs::ExactRuns;
+use crate::simd::{LANES, LaneSet, NO_SLOT, Slots};
 use amric_core::IndexBox;
 use std::array::from_fn;
 
@@ -18,23 +18,30 @@ const SPARE_CELLS: usize = 1 << 14;
 
 /// How one box lies in the blocks.
 #[derive(Clone, Copy, Debug)]
-pub struct Placed {
+pub struct PlacedBox {
     /// Its first cell, counted from the first cell of its first block.
     pub start: [usize; 3],
     pub shape: [usize; 3],
     /// How many blocks it touches along each axis.
     pub blocks: [usize; 3],
-    /// Where those blocks begin in [`Grid::slots`].
+    /// Where those blocks begin in [`BlockGrid::slots`].
     pub first: usize,
+}
+
+/// An entry of [`BlockGrid::slots`], and the place of its block in the order of the wavefronts.
+#[derive(Clone, Copy)]
+struct Keyed {
+    key: u64,
+    index: u32,
 }
 
 /// The blocks of a chunk. A block's slot is its group times [`LANES`], plus its lane.
 #[derive(Default)]
-pub struct Grid {
+pub struct BlockGrid {
     /// The sides of a block, as powers of two.
     pub bits: [u32; 3],
     pub blocks: usize,
-    pub boxes: Vec<Placed>,
+    pub boxes: Vec<PlacedBox>,
     /// The slots of the blocks that each box touches: box after box, x fastest.
     pub slots: Vec<u32>,
     /// For each axis and group, the neighbours on the lower side.
@@ -45,13 +52,12 @@ pub struct Grid {
     pub present: Vec<LaneSet>,
     /// For each group, whether all its lanes have a value in every cell.
     pub whole: Vec<bool>,
-    /// The sort key of each entry of `slots`, with its index.
-    keys: Vec<(u64, u32)>,
+    keys: Vec<Keyed>,
     /// The boxes that all this was planned for, unless cells have been removed since.
     planned: Vec<IndexBox>,
 }
 
-impl Grid {
+impl BlockGrid {
     /// Cells in a block.
     pub fn cells(&self) -> usize {
         1 << self.bits.iter().sum::<u32>()
@@ -73,7 +79,9 @@ impl Grid {
 
     /// Marks the cells of `exact` as missing.
     pub fn remove(&mut self, exact: &ExactRuns) {
-        let (mut number, mut first, cells) = (0, 0, self.cells());
+        let cells = self.cells();
+        // The box in hand, and the number of its first cell.
+        let (mut number, mut first) = (0, 0);
         for index in exact.runs().iter().flat_map(|run| run.start as usize..run.end as usize) {
             while index - first >= self.boxes[number].cells() {
                 first += self.boxes[number].cells();
@@ -87,7 +95,7 @@ impl Grid {
     }
 
     /// The slot and the cell within the block of a box's value at `index`, x fastest.
-    fn locate(&self, placed: &Placed, index: usize) -> (usize, usize) {
+    fn locate(&self, placed: &PlacedBox, index: usize) -> (usize, usize) {
         let [nx, ny, _] = placed.shape;
         let within = [index % nx, index / nx % ny, index / (nx * ny)];
         let at: [usize; 3] = from_fn(|a| placed.start[a] + within[a]);
@@ -140,12 +148,12 @@ impl Grid {
                 from_fn(|a| (region.lo[a] - hull.unwrap_or(*region).lo[a]) as usize);
             let (start, shape) = (from_fn(|a| lo[a] & ((1 << self.bits[a]) - 1)), region.shape());
             let blocks = from_fn(|a| (start[a] + shape[a]).div_ceil(1 << self.bits[a]));
-            self.boxes.push(Placed { start, shape, blocks, first: self.keys.len() });
+            self.boxes.push(PlacedBox { start, shape, blocks, first: self.keys.len() });
             let key = |at: [usize; 3]| (0..3).map(|a| at[a] as u64 * steps[a]).sum::<u64>();
             let first =
                 number as u64 % spaces * per_space + key(from_fn(|a| lo[a] >> self.bits[a]));
             for at in places(blocks) {
-                self.keys.push((first + key(at), self.keys.len() as u32));
+                self.keys.push(Keyed { key: first + key(at), index: self.keys.len() as u32 });
             }
         }
         self.deal();
@@ -161,12 +169,12 @@ impl Grid {
 
     /// Gives each distinct key a slot, and leaves one key for each slot.
     fn deal(&mut self) {
-        self.keys.sort_unstable_by_key(|&(key, _)| key);
+        self.keys.sort_unstable_by_key(|entry| entry.key);
         self.slots.resize(self.keys.len(), 0);
-        for (slot, same) in self.keys.chunk_by(|a, b| a.0 == b.0).enumerate() {
-            same.iter().for_each(|&(_, index)| self.slots[index as usize] = slot as u32);
+        for (slot, same) in self.keys.chunk_by(|a, b| a.key == b.key).enumerate() {
+            same.iter().for_each(|entry| self.slots[entry.index as usize] = slot as u32);
         }
-        self.keys.dedup_by_key(|&mut (key, _)| key);
+        self.keys.dedup_by_key(|entry| entry.key);
         self.blocks = self.keys.len();
     }
 
@@ -219,11 +227,11 @@ impl Grid {
                 links.as_flattened_mut()
             });
             let mut lower = 0;
-            for (upper, &(key, _)) in self.keys.iter().enumerate() {
-                while self.keys[lower].0 + step < key {
+            for (upper, &Keyed { key, .. }) in self.keys.iter().enumerate() {
+                while self.keys[lower].key + step < key {
                     lower += 1;
                 }
-                if self.keys[lower].0 + step == key {
+                if self.keys[lower].key + step == key {
                     (below[upper], above[lower]) = (lower as u32, upper as u32);
                 }
             }
@@ -231,7 +239,7 @@ impl Grid {
     }
 }
 
-impl Placed {
+impl PlacedBox {
     pub fn cells(&self) -> usize {
         self.shape.iter().product()
     }

@@ -1,31 +1,29 @@
 //! The work of one pass on one group, a row at a time. Both directions run the same code, so the
 //! encoder always knows what the decoder will see.
 
-use super::ans::{Channel, Rows};
-use super::context::{Model, Weights, choose};
-use super::recipe::{Rule, TAPS};
-use super::simd::{Floats, LaneSet, Mask, Row, Simd, round, total};
-use super::spline::Lines;
+use super::context::{Observation, SizeModel, Weights};
+use super::parameters::{Rule, TAPS};
+use super::spline::{Interpolant, Lines};
 use super::traces::{Around, Trace};
-use crate::vector::prefetch_far;
+use crate::entropy::rans::{Channel, Distribution, Rows};
+use crate::simd::{Floats, InstructionSet, LaneSet, Mask, Row, prefetch_far};
 
 /// The share of a target's energy that comes from each of two neighbours.
 const INHERITED: f32 = 0.1875;
 /// Keeps energies from dying away into subnormal numbers, which are slow.
 const LEAST_ENERGY: f32 = 1.0 / 65536.0;
 
-/// What is known of a target before its pass's codes are.
-#[derive(Clone, Copy, Default)]
-pub struct Draft {
-    /// The interpolated value, not yet rounded; missing where the target is.
-    pub spline: Row,
-    /// The known cells' part of the guess at its code's size. Coding replaces it with that size.
-    pub hint: Row,
+/// How one group is predicted in one pass.
+#[derive(Clone, Copy)]
+pub struct Prediction<'a> {
+    pub lines: Lines<'a>,
+    pub rule: Rule,
+    pub weights: Weights,
 }
 
 /// Gives the targets of a group with no residuals their interpolated values.
 #[inline(always)]
-pub fn interpolate<S: Simd>(simd: S, lines: Lines<'_>, rule: Rule, targets: &mut [Row]) {
+pub fn interpolate<S: InstructionSet>(simd: S, lines: Lines<'_>, rule: Rule, targets: &mut [Row]) {
     lines.each(
         simd,
         targets,
@@ -37,69 +35,80 @@ pub fn interpolate<S: Simd>(simd: S, lines: Lines<'_>, rule: Rule, targets: &mut
     );
 }
 
-/// Fills `drafts`. With `CHECK`, it returns the lanes in which one is too far from its original.
+/// Fills `interpolants`. With `CHECK`, it returns the lanes in which one is too far from its original.
 #[inline(always)]
-pub fn draft<S: Simd, const CHECK: bool>(
+pub fn prepare<S: InstructionSet, const CHECK: bool>(
     simd: S,
-    (lines, rule, weights): (Lines<'_>, Rule, Weights),
+    Prediction { lines, rule, weights }: Prediction<'_>,
     originals: &[Row],
-    drafts: &mut [Draft],
+    interpolants: &mut [Interpolant],
 ) -> LaneSet {
     let mut missed = Mask::of(simd, 0);
     lines.each(
         simd,
-        drafts,
+        interpolants,
         #[inline(always)]
-        |target, terms, draft| {
+        |target, terms, interpolant| {
             prefetch_far(&originals[target], lines.lead - lines.pass.targets());
             let spline = rule.spline(terms);
             if CHECK {
                 let error = originals[target].get(simd) - rule.settle(spline);
                 missed = missed | terms.present_among(error.abs().above(rule.limit));
             }
-            draft.spline.set(terms.where_present(spline, f32::NAN));
-            draft.hint.set(weights.hint(terms));
+            interpolant.spline.set(terms.where_present(spline, f32::NAN));
+            interpolant.prior.set(weights.prior(terms));
         },
     );
     missed.lanes()
 }
 
-/// Does the work of [`interpolate`] from drafts, and returns the summed error.
+/// Does the work of [`interpolate`] from interpolants, and returns the summed error.
 #[inline(always)]
-pub fn accept<S: Simd>(simd: S, drafts: &[Draft], rule: Rule, targets: &mut [Row]) -> f32 {
+pub fn accept<S: InstructionSet>(
+    simd: S,
+    interpolants: &[Interpolant],
+    rule: Rule,
+    targets: &mut [Row],
+) -> f32 {
     let mut excess = Floats::splat(simd, 0.0);
-    for (draft, out) in drafts.iter().zip(targets) {
-        let spline = draft.spline.get(simd);
+    for (interpolant, out) in interpolants.iter().zip(targets) {
+        let spline = interpolant.spline.get(simd);
         let (present, points) = (spline.is_number(), rule.settle(spline));
         excess += present.select(points - out.get(simd), 0.0);
         out.set(points);
     }
-    total(excess)
+    excess.total()
 }
 
 /// One group that has residuals in one pass.
-pub struct Job<'a> {
-    pub lines: Lines<'a>,
-    pub rule: Rule,
-    pub weights: Weights,
+pub struct LiveGroup<'a> {
+    pub prediction: Prediction<'a>,
     pub live: LaneSet,
-    pub drafts: &'a mut [Draft],
+    pub interpolants: &'a mut [Interpolant],
     /// Their border is filled.
     pub traces: &'a mut [Trace],
 }
 
 /// Writes or reads the codes of the live lanes, and leaves the restored points in `targets`.
 /// A writer gets back the summed error.
+///
+/// The spline misses neighbouring targets alike, so the residuals of four that are already coded
+/// correct it, through the taps. The code then counts the steps from that prediction to the value:
+///
+/// ```text
+/// predicted = round(spline + sum(tap[n] * residual[n]))
+/// point     = predicted + step * round((value - predicted) / step)
+/// ```
 #[inline(always)]
-pub fn code<S: Simd, C: Channel>(
+pub fn code<S: InstructionSet, C: Channel>(
     simd: S,
-    job: &mut Job<'_>,
+    group: &mut LiveGroup<'_>,
     targets: &mut [Row],
     channel: &mut C,
 ) -> f32 {
-    let Job { lines: Lines { pass, lead, .. }, rule, weights, .. } = *job;
+    let Prediction { lines: Lines { pass, lead, .. }, rule, weights } = group.prediction;
     let (length, area) = (pass.shape[0], pass.shape[0] * pass.shape[1]);
-    let (zero, live) = (Floats::splat(simd, 0.0), Mask::of(simd, job.live));
+    let (zero, live) = (Floats::splat(simd, 0.0), Mask::of(simd, group.live));
     // The other lanes keep to the spline. One that is missing stays NaN through all that follows.
     let mut taps = [zero; TAPS];
     for (tap, weight) in taps.iter_mut().zip(rule.taps) {
@@ -108,17 +117,18 @@ pub fn code<S: Simd, C: Channel>(
     let mut excess = zero;
     let mut rows = channel.rows(targets.len());
     for plane in 0..pass.shape[2] {
-        let drafts = &mut job.drafts[plane * area..][..area];
+        let interpolants = &mut group.interpolants[plane * area..][..area];
         let targets = &mut targets[plane * area..][..area];
-        let around = Around::new(pass, job.traces, plane);
+        let around = Around::new(pass, group.traces, plane);
         let mut residual = zero;
         for i in 0..area {
             prefetch_far(&targets[i], lead);
-            let spline = drafts[i].spline.get(simd);
+            let spline = interpolants[i].spline.get(simd);
             let present = spline.is_number();
             let coded = present & live;
             let near = around.near(simd, i);
-            let choice = choose(weights.guess(drafts[i].hint.get(simd), &near), coded);
+            let estimate = weights.estimate(interpolants[i].prior.get(simd), &near);
+            let distribution = Distribution::for_size(estimate, coded);
 
             let [beside, behind, across] = near.residuals;
             let mut drift = beside * taps[1] + behind * taps[2] + across * taps[3];
@@ -129,12 +139,12 @@ pub fn code<S: Simd, C: Channel>(
             let predicted = rule.settle(drift);
 
             let codes = if C::WRITES {
-                let codes =
-                    coded.select(round((targets[i].get(simd) - predicted) * rule.per_step), zero);
-                rows.codes(choice, codes.truncate());
+                let codes = coded
+                    .select(((targets[i].get(simd) - predicted) * rule.per_step).round(), zero);
+                rows.codes(distribution, codes.truncate());
                 codes
             } else {
-                rows.codes(choice, zero.truncate()).float()
+                rows.codes(distribution, zero.truncate()).float()
             };
             let points = rule.hold(predicted + codes * rule.step);
             if C::WRITES {
@@ -142,33 +152,35 @@ pub fn code<S: Simd, C: Channel>(
             }
             targets[i].set(points);
 
+            // The energy is an exponentially weighted mean of the magnitudes across the line.
             let size = codes.abs();
             residual = coded.select(points - spline, zero);
             let inherited = (near.energies[0] + near.energies[1]) * INHERITED + LEAST_ENERGY;
             around.leave(i, residual, inherited + size * (1.0 - 2.0 * INHERITED));
-            drafts[i].hint.set(size);
+            interpolants[i].prior.set(size);
         }
     }
     rows.close();
-    total(excess)
+    excess.total()
 }
 
-/// Shows the model some of the targets that [`code`] has just coded.
+/// Trains the model on some of the targets that [`code`] has just coded.
 #[inline(always)]
-pub fn teach<S: Simd>(simd: S, job: &mut Job<'_>, model: &mut Model) {
-    let (pass, live) = (job.lines.pass, Mask::of(simd, job.live));
+pub fn train<S: InstructionSet>(simd: S, group: &mut LiveGroup<'_>, model: &mut SizeModel) {
+    let Prediction { lines, weights, .. } = &group.prediction;
+    let (pass, live) = (lines.pass, Mask::of(simd, group.live));
     let area = pass.shape[0] * pass.shape[1];
     let (mut target, spacing) = (model.skip, model.spacing());
     while target < pass.targets() {
-        let terms = job.lines.terms(simd, target);
-        let near = Around::new(pass, job.traces, target >> area.trailing_zeros())
-            .near(simd, target & (area - 1));
-        model.note(
-            job.weights,
-            (&terms, &near),
-            job.drafts[target].hint.get(simd),
-            terms.present_among(live),
-        );
+        let terms = lines.terms(simd, target);
+        let around = Around::new(pass, group.traces, target >> area.trailing_zeros());
+        let row = Observation {
+            terms,
+            near: around.near(simd, target & (area - 1)),
+            size: group.interpolants[target].prior.get(simd),
+            coded: terms.present_among(live),
+        };
+        model.observe(*weights, &row);
         target += spacing;
     }
     model.skip = target - pass.targets();

@@ -1,8 +1,8 @@
 //! Maps values to whole numbers that `f32` holds exactly. All prediction works on those, at twice
 //! the lanes of `f64`, and keeps the bound by construction.
 
-use crate::codec::Tolerance;
-use crate::vector::{ROUNDER, greater, hold, lesser};
+use crate::contract::Tolerance;
+use crate::simd::{ROUNDER, greater, hold, lesser};
 use amric_core::{Precision, Range, Real};
 use fearless_simd::{f32x8, f64x8, prelude::*};
 
@@ -29,6 +29,9 @@ pub struct Lattice {
 
 impl Lattice {
     /// The lattice of a chunk, unless its bound is too tight for this arithmetic.
+    ///
+    /// Rounding to a point errs by half a unit, and coding moves it by at most `slack` more. So the
+    /// unit is `bound / (slack + 1/2)`, with the largest slack at which the range fits [`MAX_SPAN`].
     pub fn new(tolerance: Tolerance, precision: Precision) -> Option<Self> {
         let Tolerance { bound, range } = tolerance;
         let largest = range.min.abs().max(range.max.abs());

@@ -6,100 +6,89 @@
 
 mod activity;
 mod anchors;
-mod ans;
 mod context;
 mod fit;
 mod grid;
 mod kernels;
 mod lattice;
+mod parameters;
 mod passes;
-mod recipe;
-mod side;
-mod simd;
+mod smoothness;
 mod spline;
-mod survey;
+mod staging;
 mod sweep;
-mod tables;
 #[cfg(test)]
 mod tests;
 mod tiles;
 mod traces;
 mod tune;
 
-use crate::codec::{Lossy, Tolerance};
+use crate::contract::{Coder, Context, Encoded, Tolerance};
+use crate::entropy::rans::{self, RansReader, RansWriter};
 use crate::exact_runs::ExactRuns;
-use crate::vector::Isa;
+use crate::simd::Isa;
 use amric_core::wire::{Malformed, Reader};
 use amric_core::{IndexBox, Real, View};
-use ans::{Source, Writer};
 use lattice::Lattice;
-use survey::Survey;
-use sweep::{Field, Sweep};
+use smoothness::Smoothness;
+use sweep::Sweep;
+use tiles::TiledChunk;
 
 /// The `balanced` codec and its buffers.
 #[derive(Default)]
 pub struct Balanced {
-    isa: Isa,
-    grid: grid::Grid,
+    grid: grid::BlockGrid,
     schedules: passes::Schedules,
     tiles: tiles::Tiles,
     sweep: Sweep,
-    buffers: ans::Buffers,
+    buffers: rans::Buffers,
 }
 
-impl Balanced {
-    /// The codec, set to run on `isa`.
-    pub fn on(&mut self, isa: Isa) -> &mut Self {
-        self.isa = isa;
-        self
-    }
-}
+impl Coder for Balanced {
+    type Goal = f64;
 
-impl Lossy for Balanced {
+    /// Declines a bound that is too tight for its lattice, and boxes too scattered for its blocks.
     fn encode<T: Real>(
         &mut self,
         boxes: &[View<'_, T>],
-        tolerance: Tolerance,
-        _: usize,
+        bound: f64,
+        context: &Context<'_>,
         out: &mut Vec<u8>,
-    ) -> bool {
-        let Self { isa, grid, schedules, tiles, sweep, buffers } = self;
+    ) -> Option<Encoded> {
+        let Self { grid, schedules, tiles, sweep, buffers } = self;
+        let isa = context.isa;
+        let tolerance = Tolerance::measure(isa, boxes, bound)?;
         let regions: Vec<IndexBox> = boxes.iter().map(|view| view.region).collect();
-        let Some(lattice) = Lattice::new(tolerance, T::PRECISION).filter(|_| grid.plan(&regions))
-        else {
-            return false;
-        };
-        let survey = Survey::new(boxes, &lattice);
-        let axes = survey.axes(grid.bits);
+        let lattice = Lattice::new(tolerance, T::PRECISION).filter(|_| grid.plan(&regions))?;
+        let smoothness = Smoothness::new(boxes, &lattice);
+        let axes = smoothness.axes(grid.bits);
         let schedule = schedules.get(grid, &axes);
-        sweep.tuner.begin(survey.roughness(axes[axes.len() - 1]));
+        sweep.tuner.begin(smoothness.roughness(axes[axes.len() - 1]));
 
         let mut exact = ExactRuns::default();
-        if !(Field { isa: *isa, grid, schedule, lattice, tiles }).load(boxes) {
+        if !(TiledChunk { isa, grid, schedule, lattice, tiles }).load(boxes) {
             let values = boxes.iter().flat_map(View::rows).flatten().enumerate();
             let special = values.filter(|(_, value)| !value.to_f64().is_finite());
             special.for_each(|(cell, &value)| exact.push(cell, value));
             grid.remove(&exact);
         }
+        tolerance.write::<T>(out);
         passes::write_axes(&axes, out);
         exact.write::<T>(out);
-        write(
-            sweep,
-            &mut Field { isa: *isa, grid, schedule, lattice, tiles },
-            Writer::new(buffers),
-            out,
-        );
-        true
+        let mut chunk = TiledChunk { isa, grid, schedule, lattice, tiles };
+        write(sweep, &mut chunk, RansWriter::new(buffers), out);
+        Some(Encoded::new(tolerance.range))
     }
 
     fn decode<T: Real>(
         &mut self,
+        isa: Isa,
         input: &mut Reader<'_>,
         boxes: &[IndexBox],
-        tolerance: Tolerance,
         out: &mut [T],
     ) -> Result<(), Malformed> {
-        let Self { isa, grid, schedules, tiles, sweep, buffers } = self;
+        let Self { grid, schedules, tiles, sweep, buffers } = self;
+        let tolerance = Tolerance::read_varied::<T>(input)?;
         let lattice = Lattice::new(tolerance, T::PRECISION).filter(|_| grid.plan(boxes));
         let lattice =
             lattice.ok_or(Malformed("the codec does not serve this bound or these boxes"))?;
@@ -108,24 +97,33 @@ impl Lossy for Balanced {
         grid.remove(&exact);
 
         tiles.prepare(grid);
-        let mut field = Field { isa: *isa, grid, schedule, lattice, tiles };
-        read(sweep, &mut field, Source::new(input, buffers)?)?;
-        field.store(out);
+        let mut chunk = TiledChunk { isa, grid, schedule, lattice, tiles };
+        read(sweep, &mut chunk, RansReader::new(input, buffers)?)?;
+        chunk.store(out);
         exact.patch(out);
         Ok(())
     }
 }
 
-// These two are not generic, so the kernels are compiled once, in this crate.
+// These two are not generic, so the passes are compiled once for both precisions.
 
 #[inline(never)]
-fn write(sweep: &mut Sweep, field: &mut Field<'_>, mut writer: Writer<'_>, out: &mut Vec<u8>) {
-    sweep.run(field, &mut writer);
-    writer.finish(field.isa, out);
+fn write(
+    sweep: &mut Sweep,
+    chunk: &mut TiledChunk<'_>,
+    mut writer: RansWriter<'_>,
+    out: &mut Vec<u8>,
+) {
+    sweep.run(chunk, &mut writer);
+    writer.finish(chunk.isa, out);
 }
 
 #[inline(never)]
-fn read(sweep: &mut Sweep, field: &mut Field<'_>, mut source: Source<'_>) -> Result<(), Malformed> {
-    sweep.run(field, &mut source);
-    source.finish()
+fn read(
+    sweep: &mut Sweep,
+    chunk: &mut TiledChunk<'_>,
+    mut reader: RansReader<'_>,
+) -> Result<(), Malformed> {
+    sweep.run(chunk, &mut reader);
+    reader.finish()
 }

@@ -4,8 +4,8 @@
 //! so doubles the known cells. A group stores its rows in that order: a pass with `n` targets reads
 //! rows `0..n` and writes rows `n..2n`.
 
-use super::grid::{Grid, places};
-use super::simd::Move;
+use super::grid::{BlockGrid, places};
+use crate::simd::Move;
 use amric_core::wire::{Malformed, Put, Reader};
 
 /// Known cells that a line takes from other blocks: one before it and two after it.
@@ -33,8 +33,12 @@ pub struct Pass {
     pub face_rows: Vec<u16>,
     /// From those rows of the blocks below to the border of the traces.
     pub face_moves: [Vec<Move>; 2],
-    /// Each trace of the border, after the target that is nearest to it.
+    /// To each trace of the border, from the target that is nearest to it.
     pub border: Vec<Move>,
+}
+
+fn moving(from: usize, to: usize) -> Move {
+    Move { from: from as u16, to: to as u16 }
 }
 
 impl Pass {
@@ -57,10 +61,9 @@ impl Pass {
         for (side, face, [b, c]) in across_b.chain(across_c) {
             let (face, border) = (self.traces_at(face[0], face[1]), self.traces_at(b, c));
             let nearest = (c.saturating_sub(1) * nb + b.saturating_sub(1)) * length;
-            self.border.extend((0..length).map(|i| ((nearest + i) as u16, (border + i) as u16)));
+            self.border.extend((0..length).map(|i| moving(nearest + i, border + i)));
             for row in (0..length * TRACE_ROWS).filter(|_| bits[self.axes[1 + side]] > 0) {
-                let to = (border * TRACE_ROWS + row) as u16;
-                self.face_moves[side].push((self.face_rows.len() as u16, to));
+                self.face_moves[side].push(moving(self.face_rows.len(), border * TRACE_ROWS + row));
                 self.face_rows.push((face * TRACE_ROWS + row) as u16);
             }
         }
@@ -80,7 +83,7 @@ pub struct Schedules(Vec<Schedule>);
 
 impl Schedules {
     /// The schedule whose passes run along `axes`, which name each axis once for each of its bits.
-    pub fn get(&mut self, grid: &Grid, axes: &[usize]) -> &Schedule {
+    pub fn get(&mut self, grid: &BlockGrid, axes: &[usize]) -> &Schedule {
         let fits = |schedule: &Schedule| schedule.passes.iter().map(|pass| &pass.axes[0]).eq(axes);
         let known = self.0.iter().position(fits).map(|index| self.0.remove(index));
         self.0.truncate(KEPT_SCHEDULES - 1);
@@ -95,7 +98,7 @@ pub fn write_axes(axes: &[usize], out: &mut Vec<u8>) {
 }
 
 /// Takes the axes of the passes of `grid`'s blocks.
-pub fn read_axes(input: &mut Reader<'_>, grid: &Grid) -> Result<Vec<usize>, Malformed> {
+pub fn read_axes(input: &mut Reader<'_>, grid: &BlockGrid) -> Result<Vec<usize>, Malformed> {
     let (mut number, mut bits, mut axes) = (input.varint()?, [0; 3], Vec::new());
     for _ in 0..grid.cells().ilog2() {
         axes.push((number % 3) as usize);
@@ -108,7 +111,7 @@ pub fn read_axes(input: &mut Reader<'_>, grid: &Grid) -> Result<Vec<usize>, Malf
 }
 
 impl Schedule {
-    fn new(grid: &Grid, order: &[usize]) -> Self {
+    fn new(grid: &BlockGrid, order: &[usize]) -> Self {
         let mut rows = vec![0; grid.cells()];
         let mut passes = Vec::new();
         let mut spacing = grid.bits;
@@ -128,10 +131,10 @@ impl Schedule {
                 let line = target / length * (length + HALO_ROWS);
                 pass.line_places[usize::from(before)] = (line + 1 + place[0]) as u16;
                 if place[0] + 1 == length {
-                    pass.halo_moves[0].push((before, line as u16));
+                    pass.halo_moves[0].push(moving(before.into(), line));
                 }
                 if place[0] < HALO_ROWS - 1 {
-                    pass.halo_moves[1].push((before, (line + 1 + length + place[0]) as u16));
+                    pass.halo_moves[1].push(moving(before.into(), line + 1 + length + place[0]));
                 }
             }
             pass.list_faces(grid.bits);

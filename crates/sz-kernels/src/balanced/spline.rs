@@ -1,18 +1,22 @@
 //! Interpolates the targets of a pass from the known cells on their lines, any of which may be
 //! missing.
+//!
+//! A target lies between `b` and `c`, with `a` and `d` beyond them. A missing cell is NaN, which
+//! spreads to every term that needs it, and such a term then counts as 0. So the faces of boxes and
+//! the holes in them need no branches.
 
 use super::passes::{HALO_ROWS, Pass};
-use super::simd::{Floats, LaneSet, Mask, Row, Simd, fetch, or_else};
-use super::sweep::Field;
-use crate::vector::room;
+use super::tiles::TiledChunk;
+use crate::buffer::room;
+use crate::simd::{Floats, InstructionSet, LaneSet, Mask, Row, fetch};
 
 /// What the known cells say about a target.
 #[derive(Clone, Copy)]
-pub struct Terms<S: Simd> {
+pub struct Terms<S: InstructionSet> {
     /// The mean of the cells on both sides, or the one that exists, or else the anchor.
     pub middle: Floats<S>,
     /// The second differences at those cells, added and negated.
-    pub bend: Floats<S>,
+    pub curvature: Floats<S>,
     /// The difference between those cells.
     pub rise: Floats<S>,
     /// The rise into the cell before, where there is no cell after. `None` is 0 in all lanes.
@@ -21,7 +25,7 @@ pub struct Terms<S: Simd> {
     pub present: Option<Mask<S>>,
 }
 
-impl<S: Simd> Terms<S> {
+impl<S: InstructionSet> Terms<S> {
     /// `values` where the target is present, and elsewhere `fallback`.
     #[inline(always)]
     pub fn where_present(&self, values: Floats<S>, fallback: f32) -> Floats<S> {
@@ -41,6 +45,15 @@ impl<S: Simd> Terms<S> {
     }
 }
 
+/// What is known of a target before its pass's codes are.
+#[derive(Clone, Copy, Default)]
+pub struct Interpolant {
+    /// The interpolated value, not yet rounded; missing where the target is.
+    pub spline: Row,
+    /// The known cells' part of the estimate of its code's size. Coding replaces it with that size.
+    pub prior: Row,
+}
+
 /// The known cells of one group in one pass: line after line, each with its halo.
 #[derive(Clone, Copy)]
 pub struct Lines<'a> {
@@ -56,13 +69,15 @@ pub struct Lines<'a> {
 impl<'a> Lines<'a> {
     /// Collects the lines of a group in `buffer`.
     #[inline(always)]
-    pub fn collect<S: Simd>(
+    pub fn collect<S: InstructionSet>(
         simd: S,
-        field: &Field<'a>,
-        (pass, group): (&'a Pass, usize),
+        chunk: &TiledChunk<'a>,
+        pass: &'a Pass,
+        group: usize,
         buffer: &'a mut Vec<Row>,
     ) -> Self {
-        let (grid, tiles, [length, lines, planes]) = (field.grid, &*field.tiles, pass.shape);
+        let (grid, tiles) = (chunk.grid, &*chunk.tiles);
+        let [length, lines, planes] = pass.shape;
         let rows = room(buffer, (length + HALO_ROWS) * lines * planes);
         let tile = tiles.tile(group);
         for (row, &place) in tile.iter().zip(&pass.line_places) {
@@ -87,7 +102,7 @@ impl<'a> Lines<'a> {
     /// In a whole group only halos can be missing, so most targets need a fraction of the work of
     /// [`Self::terms`], and each shares a second difference with the next.
     #[inline(always)]
-    pub fn each<S: Simd, T>(
+    pub fn each<S: InstructionSet, T>(
         &self,
         simd: S,
         items: &mut [T],
@@ -108,13 +123,19 @@ impl<'a> Lines<'a> {
             let inner = length - usize::from(end.is_number().lanes() != LaneSet::MAX);
             let (mut near, mut far) = (near.get(simd), far.get(simd));
             let mut rise = far - near;
-            let mut curve = or_else((near - first.get(simd)) - rise, 0.0);
+            let mut curve = ((near - first.get(simd)) - rise).or(0.0);
             for (i, (item, next)) in items.iter_mut().zip(&rest[..inner]).enumerate() {
                 let next = next.get(simd);
-                let next_curve = or_else(rise - (next - far), 0.0);
-                let (middle, bend) = ((near + far) * 0.5, curve + next_curve);
-                visit(target + i, &Terms { middle, bend, rise, slope: None, present: None }, item);
-                (near, far, rise, curve) = (far, next, next - far, next_curve);
+                let next_curve = (rise - (next - far)).or(0.0);
+                let (middle, curvature) = ((near + far) * 0.5, curve + next_curve);
+                visit(
+                    target + i,
+                    &Terms { middle, curvature, rise, slope: None, present: None },
+                    item,
+                );
+                (near, far) = (far, next);
+                rise = far - near;
+                curve = next_curve;
             }
             if let Some(item) = items.get_mut(inner) {
                 let terms = Terms { present: None, ..self.terms(simd, target + inner) };
@@ -126,19 +147,19 @@ impl<'a> Lines<'a> {
 
     /// The terms of a target.
     #[inline(always)]
-    pub fn terms<S: Simd>(&self, simd: S, target: usize) -> Terms<S> {
+    pub fn terms<S: InstructionSet>(&self, simd: S, target: usize) -> Terms<S> {
         let line = target >> self.pass.shape[0].trailing_zeros();
         let rows = &self.rows[target + line * HALO_ROWS..][..=HALO_ROWS];
         let (near, far) = (rows[1].get(simd), rows[2].get(simd));
         let rises = [near - rows[0].get(simd), far - near, rows[3].get(simd) - far];
         let has_far = far.is_number();
-        let before = or_else(near, has_far.select(far, self.anchors.get(simd)));
+        let before = near.or(has_far.select(far, self.anchors.get(simd)));
         let after = has_far.select(far, before);
         Terms {
             middle: (before + after) * 0.5,
-            bend: or_else(rises[0] - rises[1], 0.0) + or_else(rises[1] - rises[2], 0.0),
+            curvature: (rises[0] - rises[1]).or(0.0) + (rises[1] - rises[2]).or(0.0),
             rise: after - before,
-            slope: Some(has_far.select(Floats::splat(simd, 0.0), or_else(rises[0], 0.0))),
+            slope: Some(has_far.select(Floats::splat(simd, 0.0), rises[0].or(0.0))),
             present: Some(Mask::of(simd, self.present[usize::from(self.pass.cells[target])])),
         }
     }

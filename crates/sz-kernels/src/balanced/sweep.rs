@@ -2,91 +2,89 @@
 
 use super::activity::{Activity, MIN_FLAGGED_TARGETS};
 use super::anchors;
-use super::ans::Channel;
-use super::context::Model;
-use super::grid::Grid;
-use super::kernels::{self, Draft, Job};
-use super::lattice::Lattice;
-use super::passes::{Pass, Schedule};
-use super::recipe::{Recipe, Rule};
-use super::side::Lengths;
-use super::simd::{Row, Simd, apart, on_simd};
-use super::spline::Lines;
-use super::tiles::Tiles;
+use super::context::SizeModel;
+use super::kernels::{self, LiveGroup, Prediction};
+use super::parameters::{Parameters, Rule};
+use super::passes::Pass;
+use super::spline::{Interpolant, Lines};
+use super::tiles::TiledChunk;
 use super::traces::Traces;
 use super::tune::Tuner;
-use crate::vector::{Isa, room};
-
-/// What the passes of one chunk work on.
-pub struct Field<'a> {
-    pub isa: Isa,
-    pub grid: &'a Grid,
-    pub schedule: &'a Schedule,
-    pub lattice: Lattice,
-    pub tiles: &'a mut Tiles,
-}
+use crate::buffer::room;
+use crate::entropy::binary::Lengths;
+use crate::entropy::rans::Channel;
+use crate::simd::{InstructionSet, Row, apart, dispatch};
 
 /// What both directions have learnt about a chunk so far.
 struct Learnt {
     activity: Activity,
-    model: Model,
+    model: SizeModel,
+}
+
+/// The pass in hand.
+#[derive(Clone, Copy)]
+struct Stage<'a> {
+    pass: &'a Pass,
+    rule: Rule,
 }
 
 /// The buffers of the passes.
 #[derive(Default)]
 pub struct Sweep {
     lines: Vec<Row>,
-    drafts: Vec<Draft>,
+    interpolants: Vec<Interpolant>,
     traces: Traces,
     pub tuner: Tuner,
 }
 
 impl Sweep {
     /// Codes the anchors and all passes. The tiles then hold the restored points.
-    pub fn run<C: Channel>(&mut self, field: &mut Field<'_>, channel: &mut C) {
-        let Field { isa, grid, schedule, lattice, .. } = *field;
-        let (mut recipe, mut changes) = (Recipe::FIRST, Lengths::default());
-        let originals = if C::WRITES { anchors::originals(field) } else { Vec::new() };
-        recipe.exchange(channel.side(), &mut changes, self.tuner.first(grid));
-        anchors::exchange(channel.side(), field, recipe.limit(lattice.slack), &originals);
+    pub fn run<C: Channel>(&mut self, chunk: &mut TiledChunk<'_>, channel: &mut C) {
+        let TiledChunk { isa, grid, schedule, lattice, .. } = *chunk;
+        let (mut parameters, mut changes) = (Parameters::FIRST, Lengths::default());
+        let originals = if C::WRITES { anchors::originals(chunk) } else { Vec::new() };
+        parameters.exchange(channel.side(), &mut changes, self.tuner.first(grid));
+        anchors::exchange(channel.side(), chunk, parameters.limit(lattice.slack), &originals);
 
-        let mut learnt = Learnt { activity: Activity::new(grid), model: Model::new() };
+        let mut learnt = Learnt { activity: Activity::new(grid), model: SizeModel::new() };
         for pass in &schedule.passes {
             let next = if C::WRITES {
-                self.tuner.next(field, pass, &learnt.activity, recipe)
+                self.tuner.next(chunk, pass, &learnt.activity, parameters)
             } else {
-                recipe
+                parameters
             };
-            recipe.exchange(channel.side(), &mut changes, next);
-            let rule = recipe.rule(&lattice);
+            parameters.exchange(channel.side(), &mut changes, next);
+            let stage = Stage { pass, rule: parameters.rule(&lattice) };
             self.traces.begin(pass);
-            on_simd!(isa, simd => {
+            dispatch!(isa, simd => {
                 for group in 0..grid.groups() {
-                    self.group(simd, field, (pass, rule, group), &mut learnt, channel);
+                    self.group(simd, chunk, stage, group, &mut learnt, channel);
                 }
-                learnt.model.learn(simd, learnt.model.weights(rule.per_step));
+                learnt.model.update(simd, learnt.model.weights(stage.rule.per_step));
             });
         }
     }
 
     /// Takes one group through one pass.
     #[inline(always)]
-    fn group<S: Simd, C: Channel>(
+    fn group<S: InstructionSet, C: Channel>(
         &mut self,
         simd: S,
-        field: &mut Field<'_>,
-        (pass, rule, group): (&Pass, Rule, usize),
+        chunk: &mut TiledChunk<'_>,
+        Stage { pass, rule }: Stage<'_>,
+        group: usize,
         Learnt { activity, model }: &mut Learnt,
         channel: &mut C,
     ) {
-        let (grid, buffer, weights) = (field.grid, &mut self.lines, model.weights(rule.per_step));
-        let lines = apart!(simd, Lines::collect(simd, field, (pass, group), buffer));
-        let targets = &mut field.tiles.tile_mut(group)[pass.targets()..][..pass.targets()];
-        let (drafts, given) = (room(&mut self.drafts, pass.targets()), (lines, rule, weights));
+        let (grid, buffer) = (chunk.grid, &mut self.lines);
+        let lines = apart!(simd, Lines::collect(simd, chunk, pass, group, buffer));
+        let prediction = Prediction { lines, rule, weights: model.weights(rule.per_step) };
+        let targets = &mut chunk.tiles.tile_mut(group)[pass.targets()..][..pass.targets()];
+        let interpolants = room(&mut self.interpolants, pass.targets());
 
-        // The encoder needs its drafts to tell which blocks are live; the decoder only if some are.
+        // The encoder needs interpolants to tell which blocks are live; the decoder only if some are.
         let missed = if C::WRITES {
-            apart!(simd, kernels::draft::<S, true>(simd, given, targets, drafts))
+            apart!(simd, kernels::prepare::<S, true>(simd, prediction, targets, interpolants))
         } else {
             0
         };
@@ -96,23 +94,23 @@ impl Sweep {
         };
         if live == 0 {
             if C::WRITES {
-                self.tuner.excess += kernels::accept(simd, drafts, rule, targets);
+                self.tuner.excess += kernels::accept(simd, interpolants, rule, targets);
             } else {
                 apart!(simd, kernels::interpolate(simd, lines, rule, targets));
             }
             return self.traces.skip();
         }
         if !C::WRITES {
-            apart!(simd, kernels::draft::<S, false>(simd, given, targets, drafts));
+            apart!(simd, kernels::prepare::<S, false>(simd, prediction, targets, interpolants));
         }
 
-        let traces = self.traces.open(simd, grid, pass, drafts);
-        let mut job = Job { lines, rule, weights, live, drafts, traces };
-        self.tuner.excess += apart!(simd, kernels::code(simd, &mut job, targets, channel));
-        apart!(simd, kernels::teach(simd, &mut job, model));
+        let traces = self.traces.open(simd, grid, pass, interpolants);
+        let mut group = LiveGroup { prediction, live, interpolants, traces };
+        self.tuner.excess += apart!(simd, kernels::code(simd, &mut group, targets, channel));
+        apart!(simd, kernels::train(simd, &mut group, model));
         self.traces.close(simd, pass);
-        if model.has_lesson() {
-            model.learn(simd, weights);
+        if model.batch_is_full() {
+            model.update(simd, prediction.weights);
         }
     }
 }

@@ -1,20 +1,10 @@
-//! Moves values between boxes and tiles. A tile holds a group's blocks as lattice points, with one
-//! row for each cell and one lane for each block.
-//!
-//! Values pass through a staging form, in which each block is contiguous, so that the boxes are
-//! read and written nearly in order. A group is staged in the room of the next one's tile.
+//! A chunk in the form that the passes work on. A tile holds a group's blocks as lattice points,
+//! with one row for each cell and one lane for each block.
 
-use super::grid::{Grid, Placed};
+use super::grid::BlockGrid;
 use super::lattice::Lattice;
-use super::simd::{Groups, LANES, Row, on_simd, transpose};
-use super::sweep::Field;
-use crate::vector::{AHEAD, dispatch, prefetch};
-use amric_core::{Real, View};
-use fearless_simd::{f32x8, prelude::*};
-use std::array::from_fn;
-
-/// The run of cells that is converted without a loop: the side of a cubic block.
-const RUN: usize = 8;
+use super::passes::Schedule;
+use crate::simd::{Groups, Isa, LANES, Row};
 
 /// A pass asks for the tile this many groups on, which is about where its halos come from.
 const GROUPS_AHEAD: usize = 8;
@@ -23,25 +13,14 @@ const GROUPS_AHEAD: usize = 8;
 /// share cache sets. In a tile, the first of the spare rows holds the anchors.
 #[derive(Default)]
 pub struct Tiles {
-    rows: Vec<Row>,
-    stride: usize,
-}
-
-/// The lines of one box that lie in one plane of one block.
-struct Patch {
-    /// Its first cell, counted from the box's.
-    at: [usize; 3],
-    width: usize,
-    lines: usize,
-    /// Where that cell is staged.
-    staged: usize,
-    /// From there to the next line.
-    side: usize,
+    pub rows: Vec<Row>,
+    /// Rows from one tile to the next.
+    pub stride: usize,
 }
 
 impl Tiles {
     /// Makes room for the blocks of `grid`. What the tiles hold is left over from earlier chunks.
-    pub fn prepare(&mut self, grid: &Grid) {
+    pub fn prepare(&mut self, grid: &BlockGrid) {
         self.stride = grid.cells() + LANES;
         let rows = (grid.groups() + 1) * self.stride;
         self.rows.resize(rows.max(self.rows.len()), Row::ZERO);
@@ -69,169 +48,11 @@ impl Tiles {
     }
 }
 
-impl Field<'_> {
-    /// Fills the tiles from the boxes. Returns whether all values are finite.
-    pub fn load<T: Real>(&mut self, boxes: &[View<'_, T>]) -> bool {
-        self.tiles.prepare(self.grid);
-        let Self { isa, grid, lattice, .. } = *self;
-        let staging = bytemuck::cast_slice_mut(&mut self.tiles.rows[self.tiles.stride..]);
-        let finite = dispatch!(isa.level, simd => stage(simd, grid, lattice, boxes, staging));
-        self.turn(true);
-        finite
-    }
-
-    /// Writes the boxes' values one after another.
-    pub fn store<T: Real>(&mut self, out: &mut [T]) {
-        self.turn(false);
-        let Self { isa, grid, lattice, .. } = *self;
-        let staging = bytemuck::cast_slice(&self.tiles.rows[self.tiles.stride..]);
-        dispatch!(isa.level, simd => unstage(simd, grid, lattice, staging, out));
-    }
-
-    /// Transposes every group from its staging form into its tile, or back.
-    fn turn(&mut self, inwards: bool) {
-        let (groups, Tiles { rows, stride }) = (self.grid.groups(), &mut *self.tiles);
-        let squares = self.schedule.rows.as_chunks::<LANES>().0;
-        let firsts: [u16; LANES] = from_fn(|lane| (lane * (squares.len() + 1)) as u16);
-        // Where the next group will be read from, counted from this one's tile.
-        let next = if inwards { 2 * *stride } else { stride.wrapping_neg() };
-        for count in 0..groups {
-            let group = if inwards { count } else { groups - 1 - count };
-            let (tile, staged) = rows[group * *stride..].split_at_mut(*stride);
-            on_simd!(self.isa, simd => for (square, cells) in squares.iter().enumerate() {
-                prefetch(tile, next.wrapping_add(square * LANES), LANES);
-                let (mut from, mut to) = ((&mut staged[square..], &firsts), (&mut *tile, cells));
-                if !inwards {
-                    std::mem::swap(&mut from, &mut to);
-                }
-                transpose(simd, (from.0, from.1), to);
-            });
-        }
-    }
-}
-
-#[inline(always)]
-fn stage<S: Simd, T: Real>(
-    simd: S,
-    grid: &Grid,
-    lattice: Lattice,
-    boxes: &[View<'_, T>],
-    to: &mut [f32],
-) -> bool {
-    // Any value that is not finite makes this NaN.
-    let mut poison = f32x8::splat(simd, 0.0);
-    let (mut finite, plane) = (true, grid.cell([0, 0, 1]));
-    for (placed, &View { values, row_stride, plane_stride, .. }) in grid.boxes.iter().zip(boxes) {
-        for_patches(
-            grid,
-            placed,
-            #[inline(always)]
-            |Patch { at: [x, y, z], width, lines, staged, side }| {
-                let first = x + y * row_stride + z * plane_stride;
-                let to = &mut to[staged..][..(lines - 1) * side + width];
-                for run in (0..width / RUN).map(|run| run * RUN) {
-                    for line in 0..lines {
-                        let at = first + run + line * row_stride;
-                        prefetch(values, at + AHEAD.max(RUN * row_stride), 1);
-                        prefetch(to, run + line * side + plane, 1);
-                        let points = lattice.points(simd, &values[at..at + RUN]);
-                        poison += points * 0.0;
-                        points.store_slice(&mut to[run + line * side..][..RUN]);
-                    }
-                }
-                let done = width / RUN * RUN;
-                for line in (0..lines).take_while(|_| done < width) {
-                    let points = &mut to[line * side..][done..width];
-                    finite &= stage_rest(
-                        &lattice,
-                        &values[first + line * row_stride..][done..width],
-                        points,
-                    );
-                }
-            },
-        );
-    }
-    finite && poison.simd_eq(poison).all_true()
-}
-
-/// Converts less than a run, and returns whether it is finite.
-#[inline(never)]
-fn stage_rest<T: Real>(lattice: &Lattice, values: &[T], points: &mut [f32]) -> bool {
-    points.iter_mut().zip(values).fold(true, |finite, (point, value)| {
-        *point = lattice.point(value.to_f64());
-        finite & point.is_finite()
-    })
-}
-
-#[inline(always)]
-fn unstage<S: Simd, T: Real>(
-    simd: S,
-    grid: &Grid,
-    lattice: Lattice,
-    from: &[f32],
-    mut out: &mut [T],
-) {
-    let plane = grid.cell([0, 0, 1]);
-    for placed in &grid.boxes {
-        let [nx, ny, _] = placed.shape;
-        for_patches(
-            grid,
-            placed,
-            #[inline(always)]
-            |Patch { at: [x, y, z], width, lines, staged, side }| {
-                let first = (z * ny + y) * nx + x;
-                let from = &from[staged..][..(lines - 1) * side + width];
-                for run in (0..width / RUN).map(|run| run * RUN) {
-                    for line in 0..lines {
-                        let at = first + run + line * nx;
-                        prefetch(out, at + AHEAD.max(RUN * nx), 1);
-                        prefetch(from, run + line * side + plane, 1);
-                        let points = f32x8::from_slice(simd, &from[run + line * side..][..RUN]);
-                        lattice.values(points, &mut out[at..at + RUN]);
-                    }
-                }
-                let done = width / RUN * RUN;
-                for line in (0..lines).take_while(|_| done < width) {
-                    let values = &mut out[first + line * nx..][done..width];
-                    unstage_rest(&lattice, &from[line * side..][done..width], values);
-                }
-            },
-        );
-        out = &mut out[placed.cells()..];
-    }
-}
-
-#[inline(never)]
-fn unstage_rest<T: Real>(lattice: &Lattice, points: &[f32], values: &mut [T]) {
-    values.iter_mut().zip(points).for_each(|(value, &at)| *value = T::from_f64(lattice.value(at)));
-}
-
-/// Visits the patches of a box, in the order of their first cells.
-#[inline(always)]
-fn for_patches(grid: &Grid, placed: &Placed, mut visit: impl FnMut(Patch)) {
-    let (side, cells) = (grid.bits.map(|bits| 1usize << bits), grid.cells());
-    let [nx, ny, _] = placed.blocks;
-    for z in 0..placed.shape[2] {
-        let plane = placed.start[2] + z;
-        let mut y = 0;
-        for block_y in 0..ny {
-            let lines = placed.span(1, block_y, side[1]);
-            let slots = &grid.slots[placed.first + ((plane >> grid.bits[2]) * ny + block_y) * nx..];
-            let first = grid.cell([0, lines.start, plane & (side[2] - 1)]);
-            let mut x = 0;
-            for (block_x, &slot) in slots[..nx].iter().enumerate() {
-                let span = placed.span(0, block_x, side[0]);
-                let staged = slot as usize * (cells + LANES) + first + span.start;
-                let (at, width, lines, side) = ([x, y, z], span.len(), lines.len(), side[0]);
-                if width == RUN && lines == RUN && side == RUN {
-                    // The usual patch, for which the visitor's loops unroll.
-                    visit(Patch { at, width: RUN, lines: RUN, staged, side: RUN });
-                } else {
-                    visit(Patch { at, width, lines, staged, side });
-                }
-                x += span.len();
-            }
-            y += lines.len();
-        }
-    }
+/// The tiles of one chunk, and all that says what they hold.
+pub struct TiledChunk<'a> {
+    pub isa: Isa,
+    pub grid: &'a BlockGrid,
+    pub schedule: &'a Schedule,
+    pub lattice: Lattice,
+    pub tiles: &'a mut Tiles,
 }

@@ -1,14 +1,14 @@
 //! What coded targets leave for their neighbours in the same pass, within and across blocks.
 
-use super::grid::Grid;
-use super::kernels::Draft;
+use super::grid::BlockGrid;
 use super::passes::{Pass, TRACE_ROWS};
-use super::simd::{Floats, Groups, LANES, NO_SLOT, Row, Simd, fetch};
-use crate::vector::room;
+use super::spline::Interpolant;
+use crate::buffer::room;
+use crate::simd::{Floats, Groups, InstructionSet, LANES, Move, NO_SLOT, Row, fetch};
 use std::cell::Cell;
 
-/// A neighbour that is missing or not yet coded has this many times the nearest hint as its energy.
-const ENERGY_PER_HINT: f32 = 2.5;
+/// A neighbour that is missing or not yet coded has this many times the nearest prior as its energy.
+const ENERGY_PER_PRIOR: f32 = 2.5;
 
 /// A target's distance from the spline, and its energy: a running mean of the sizes of codes.
 pub type Trace = [Row; TRACE_ROWS];
@@ -16,7 +16,7 @@ pub type Trace = [Row; TRACE_ROWS];
 /// The traces that bear on one target. Its neighbour on the line is not among them, so that a
 /// decoder can look up one target's token before it has the last one's.
 #[derive(Clone, Copy)]
-pub struct Near<S: Simd> {
+pub struct Neighbours<S: InstructionSet> {
     /// One line back, one plane back, and both.
     pub residuals: [Floats<S>; 3],
     /// One line back and one plane back.
@@ -46,9 +46,9 @@ impl<'a> Around<'a> {
     }
 
     #[inline(always)]
-    pub fn near<S: Simd>(&self, simd: S, i: usize) -> Near<S> {
+    pub fn near<S: InstructionSet>(&self, simd: S, i: usize) -> Neighbours<S> {
         let (beside, behind) = (self.beside[i].get(), self.behind[i].get());
-        Near {
+        Neighbours {
             residuals: [
                 beside[0].get(simd),
                 behind[0].get(simd),
@@ -59,7 +59,7 @@ impl<'a> Around<'a> {
     }
 
     #[inline(always)]
-    pub fn leave<S: Simd>(&self, i: usize, residual: Floats<S>, energy: Floats<S>) {
+    pub fn leave<S: InstructionSet>(&self, i: usize, residual: Floats<S>, energy: Floats<S>) {
         self.own[i].set([Row(residual.to_array()), Row(energy.to_array())]);
     }
 }
@@ -84,18 +84,18 @@ impl Traces {
 
     /// The traces for the next group, with their border filled.
     #[inline(always)]
-    pub fn open<S: Simd>(
+    pub fn open<S: InstructionSet>(
         &mut self,
         simd: S,
-        grid: &Grid,
+        grid: &BlockGrid,
         pass: &Pass,
-        drafts: &[Draft],
+        interpolants: &[Interpolant],
     ) -> &mut [Trace] {
         let own = room(&mut self.own, pass.traces_at(0, pass.shape[2] + 1));
-        for &(target, border) in &pass.border {
+        for &Move { from: target, to: border } in &pass.border {
             let [residual, energy] = &mut own[usize::from(border)];
             residual.set(Floats::splat(simd, 0.0));
-            energy.set(drafts[usize::from(target)].hint.get(simd) * ENERGY_PER_HINT);
+            energy.set(interpolants[usize::from(target)].prior.get(simd) * ENERGY_PER_PRIOR);
         }
         for (&axis, moves) in pass.axes[1..].iter().zip(&pass.face_moves) {
             let mut from = grid.below[axis][self.sets.len()];
@@ -111,7 +111,7 @@ impl Traces {
 
     /// Keeps the faces of the group that was opened.
     #[inline(always)]
-    pub fn close<S: Simd>(&mut self, simd: S, pass: &Pass) {
+    pub fn close<S: InstructionSet>(&mut self, simd: S, pass: &Pass) {
         self.kept += 1;
         self.sets.push(self.kept);
         let first = self.kept as usize * pass.face_rows.len();

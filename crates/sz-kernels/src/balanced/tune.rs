@@ -1,11 +1,11 @@
-//! The encoder's choice of each pass's recipe. A decoder needs none of this.
+//! The encoder's choice of each pass's parameters. A decoder needs none of this.
 
 use super::activity::Activity;
-use super::fit::Sample;
-use super::grid::Grid;
+use super::fit::Fitter;
+use super::grid::BlockGrid;
+use super::parameters::{LIFT_DIVISOR, MAX_PARAMETER, Parameters, WHOLE_SHARE};
 use super::passes::Pass;
-use super::recipe::{LIFT_DIVISOR, MAX_SETTING, Recipe, WHOLE_SHARE};
-use super::sweep::Field;
+use super::tiles::TiledChunk;
 
 /// The share of the slack for the finest level of passes, the next, and so on. Errors of coarse
 /// cells spread to many fine ones, so tighter bounds there pay for themselves.
@@ -33,7 +33,7 @@ pub struct Tuner {
     roughness: f32,
     /// The restored less the original points, summed over the passes so far.
     pub excess: f32,
-    sample: Sample,
+    fitter: Fitter,
 }
 
 impl Tuner {
@@ -42,30 +42,30 @@ impl Tuner {
         (self.roughness, self.excess) = (roughness, 0.0);
     }
 
-    /// The recipe for the anchors.
-    pub fn first(&self, grid: &Grid) -> Recipe {
-        Recipe { share: self.share(grid, 1), ..Recipe::FIRST }
+    /// The parameters for the anchors.
+    pub fn first(&self, grid: &BlockGrid) -> Parameters {
+        Parameters { share: self.share(grid, 1), ..Parameters::FIRST }
     }
 
-    /// The recipe for `pass`, which follows one that had `last`.
+    /// The parameters for `pass`, which follows one that had `last`.
     pub fn next(
         &mut self,
-        field: &Field<'_>,
+        chunk: &TiledChunk<'_>,
         pass: &Pass,
         activity: &Activity,
-        last: Recipe,
-    ) -> Recipe {
-        let share = self.share(field.grid, 2 * pass.targets());
-        let mut recipe = Recipe { share, lift: self.lift(field, pass, last.lift), ..last };
-        let groups = sampled_groups(field.grid, pass, activity);
+        last: Parameters,
+    ) -> Parameters {
+        let share = self.share(chunk.grid, 2 * pass.targets());
+        let mut parameters = Parameters { share, lift: self.lift(chunk, pass, last.lift), ..last };
+        let groups = sampled_groups(chunk.grid, pass, activity);
         if !groups.is_empty() {
-            self.sample.fit(field, pass, &groups, &mut recipe);
+            self.fitter.fit(chunk, pass, &groups, &mut parameters);
         }
-        recipe
+        parameters
     }
 
     /// The share of the slack for the cells that bring those known in a block to `known`.
-    fn share(&self, grid: &Grid, known: usize) -> i32 {
+    fn share(&self, grid: &BlockGrid, known: usize) -> i32 {
         let dimensions = grid.bits.iter().filter(|&&bits| bits > 0).count();
         let level = (grid.cells() / known).ilog2() as usize / dimensions;
         let tight = SHARES[level.min(SHARES.len() - 1)];
@@ -75,19 +75,19 @@ impl Tuner {
 
     /// The lift that should cancel the excess. Most values of a heavy-tailed field are far below
     /// the bound, so their errors all lean one way and would change its mass by tens of percent.
-    fn lift(&self, field: &Field<'_>, pass: &Pass, last: i32) -> i32 {
-        let Field { grid, lattice, .. } = field;
+    fn lift(&self, chunk: &TiledChunk<'_>, pass: &Pass, last: i32) -> i32 {
+        let TiledChunk { grid, lattice, .. } = chunk;
         if !lattice.touches_zero() || lattice.slack == 0 {
             return 0;
         }
         let mean = self.excess / (grid.blocks * pass.targets()) as f32 / lattice.slack as f32;
         let lift = last as f32 * LIFT_MEMORY - LIFT_GAIN * LIFT_DIVISOR * mean;
-        (lift.round() as i32).clamp(-MAX_SETTING, MAX_SETTING)
+        (lift.round() as i32).clamp(-MAX_PARAMETER, MAX_PARAMETER)
     }
 }
 
 /// Groups that are evenly spaced among the live blocks, and so mostly where there is much to code.
-fn sampled_groups(grid: &Grid, pass: &Pass, activity: &Activity) -> Vec<usize> {
+fn sampled_groups(grid: &BlockGrid, pass: &Pass, activity: &Activity) -> Vec<usize> {
     let live = |group: usize| activity.latest(group).count_ones() as usize;
     let blocks: usize = (0..grid.groups()).map(live).sum();
     if blocks * pass.targets() < MIN_TARGETS {

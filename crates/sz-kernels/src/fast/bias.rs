@@ -3,9 +3,10 @@
 //! Values of one sign that round to zero lie between zero and the bound, and so may be restored to
 //! anything in between. They are restored to the end of the range, so moving that end is enough.
 
-use super::{Body, Lattice};
+use super::body::Body;
+use super::lattice::Lattice;
 use crate::scan;
-use crate::vector::{Isa, ROUNDER, dispatch, hold};
+use crate::simd::{Isa, ROUNDER, dispatch, hold};
 use amric_core::{Range, Real, View};
 
 /// Errors are summed as integers, this many to a step, so that their order does not matter.
@@ -32,9 +33,9 @@ impl Bias {
         let mut bias = Self::default();
         scan::for_each_slice(uncovered, &mut |values| {
             bias = if body.exact.runs().is_empty() {
-                dispatch!(isa.level, _ => bias.with::<T, true>(body.lattice, body.range, values))
+                dispatch!(isa, _ => bias.with::<T, true>(body.lattice, body.range, values))
             } else {
-                dispatch!(isa.level, _ => bias.with::<T, false>(body.lattice, body.range, values))
+                dispatch!(isa, _ => bias.with::<T, false>(body.lattice, body.range, values))
             };
         });
         bias

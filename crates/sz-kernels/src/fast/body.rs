@@ -1,9 +1,9 @@
 //! All that a `fast` chunk stores apart from its codes.
 
 use super::lattice::{Lattice, MAX_ORIGIN};
-use crate::codec::Tolerance;
+use crate::contract::Tolerance;
+use crate::entropy::huffman;
 use crate::exact_runs::ExactRuns;
-use crate::huffman;
 use crate::lorenzo::Axes;
 use amric_core::wire::{Malformed, Put, Reader};
 use amric_core::{Range, Real};
@@ -25,7 +25,8 @@ pub struct Body {
 }
 
 impl Body {
-    pub(crate) fn write<T: Real>(&self, out: &mut Vec<u8>) {
+    /// Appends it to `out`.
+    pub fn write<T: Real>(&self, out: &mut Vec<u8>) {
         Tolerance { bound: self.lattice.bound, range: self.range }.write::<T>(out);
         out.put_signed(self.lattice.origin);
         out.push(self.lattice.axes.0);
@@ -37,7 +38,8 @@ impl Body {
         }
     }
 
-    pub(crate) fn read<T: Real>(input: &mut Reader<'_>, cells: usize) -> Result<Self, Malformed> {
+    /// Takes that of a chunk of so many cells from `input`.
+    pub fn read<T: Real>(input: &mut Reader<'_>, cells: usize) -> Result<Self, Malformed> {
         let Tolerance { bound, range } = Tolerance::read::<T>(input)?;
         let lattice = Lattice { bound, origin: input.signed()?, axes: Axes::read(input)? };
         if !(-MAX_ORIGIN..=MAX_ORIGIN).contains(&lattice.origin) {

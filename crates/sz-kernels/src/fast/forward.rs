@@ -2,8 +2,9 @@
 
 use super::body::{Body, WIDE};
 use super::lattice::REACH;
+use crate::buffer::{Reals, room};
 use crate::scan;
-use crate::vector::{AHEAD, ROUNDER, Reals, load_pair, prefetch, room};
+use crate::simd::{AHEAD, ROUNDER, load_pair, prefetch};
 use amric_core::{Precision, Range, Real, View};
 use fearless_simd::prelude::*;
 use fearless_simd::{i32x16, u8x16, u32x16};
@@ -24,6 +25,27 @@ pub struct Forward {
     has_left: Vec<i32>,
     /// The rows of a band, where they lie apart in the view.
     gathered: Reals,
+}
+
+/// Some whole rows of one plane.
+struct Band<'a, T> {
+    values: &'a [T],
+    /// The number of the first, counted over all boxes.
+    cell: usize,
+    /// As many values to have fetched meanwhile.
+    ahead: &'a [T],
+}
+
+/// The steps of a band's cells and of their neighbours, which are zeros along an axis that is not
+/// differenced.
+struct Corners<'a> {
+    here: &'a [i32],
+    /// One row back.
+    above: &'a [i32],
+    /// One plane back.
+    behind: &'a [i32],
+    /// One row and one plane back.
+    both: &'a [i32],
 }
 
 impl Forward {
@@ -54,7 +76,9 @@ impl Forward {
             behind[..nx].fill(0);
             for z in 0..nz {
                 for y in (0..ny).step_by(rows) {
-                    let (length, above, at) = (rows.min(ny - y) * nx, y * nx, (y + 1) * nx);
+                    let length = rows.min(ny - y) * nx;
+                    let above = y * nx;
+                    let at = above + nx;
                     let values = band(view, y, z, length, &mut self.gathered);
                     // What will be read a few bands from now, if the boxes are dense.
                     let later = (z * ny + y) * nx + lead;
@@ -64,19 +88,18 @@ impl Forward {
                     };
                     round(
                         simd,
-                        [values, ahead.unwrap_or(values)],
-                        cell,
+                        Band { values, cell, ahead: ahead.unwrap_or(values) },
                         body,
                         &mut extremes,
                         &mut here[at..at + length],
                     );
                     let (along_y, along_z) = (axes.has(1), axes.has(2) && z > 0);
-                    let corners = [
-                        &here[at..],
-                        if along_y { &here[above..] } else { zeros },
-                        if along_z { &behind[at..] } else { zeros },
-                        if along_y && along_z { &behind[above..] } else { zeros },
-                    ];
+                    let corners = Corners {
+                        here: &here[at..],
+                        above: if along_y { &here[above..] } else { zeros },
+                        behind: if along_z { &behind[at..] } else { zeros },
+                        both: if along_y && along_z { &behind[above..] } else { zeros },
+                    };
                     difference(simd, corners, has_left, length, &mut codes[cell..], &mut body.wide);
                     cell += length;
                 }
@@ -109,13 +132,14 @@ fn band<'a, T: Real>(
     gathered
 }
 
-/// Rounds `values`, the first of which is that of `cell`, to `steps`, and widens `extremes`.
-/// Meanwhile it has as many values fetched from `ahead`.
+/// Rounds a band to `steps`, and widens `extremes`.
+///
+/// Adding [`ROUNDER`] leaves a value's lattice number in the low bits of the sum, so no conversion
+/// to an integer is needed. A vector in which any value misses the bound is done again singly.
 #[inline(always)]
 fn round<S: Simd, T: Real>(
     simd: S,
-    [values, ahead]: [&[T]; 2],
-    cell: usize,
+    Band { values, cell, ahead }: Band<'_, T>,
     body: &mut Body,
     extremes: &mut [S::f64s; 2],
     steps: &mut [i32],
@@ -125,7 +149,8 @@ fn round<S: Simd, T: Real>(
         return round_singly(values, cell, body, steps);
     }
     let lattice = body.lattice;
-    let (step, inverse, origin) = (lattice.step(), lattice.inverse(), lattice.origin as f64);
+    let (step, inverse) = (lattice.step(), lattice.inverse());
+    let origin = lattice.origin as f64;
     // Values between these are in reach for certain; the few just beyond are judged singly.
     let [lowest, highest] = [2.0 - REACH, REACH - 2.0].map(|steps| (origin + steps) * step);
     let mut done = 0;
@@ -171,18 +196,19 @@ fn round_singly<T: Real>(values: &[T], cell: usize, body: &mut Body, steps: &mut
     }
 }
 
-/// Codes `length` cells from their steps, and those one row, one plane, and one of each back.
+/// Codes `length` cells. Lorenzo's residual is the product of the differences along each axis, so it
+/// is `d[x] - d[x - 1]` with `d = (here - above) - (behind - both)`: four loads and a slide.
 #[inline(always)]
 fn difference<S: Simd>(
     simd: S,
-    corners: [&[i32]; 4],
+    corners: Corners<'_>,
     has_left: &[i32],
     length: usize,
     codes: &mut [u8],
     wide: &mut Vec<u32>,
 ) {
     let count = length.div_ceil(LANES);
-    let [here, above, behind, both] = corners;
+    let Corners { here, above, behind, both } = corners;
     let (here, above) = (vectors(here, count), vectors(above, count));
     let (behind, both) = (vectors(behind, count), vectors(both, count));
     let has_left = vectors(has_left, count);

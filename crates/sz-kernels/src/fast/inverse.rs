@@ -1,7 +1,8 @@
 //! The decoder's one pass: running sums of the residuals, and the lattice points they number.
 
 use super::body::{Body, WIDE};
-use crate::vector::{AHEAD, prefetch, room};
+use crate::buffer::room;
+use crate::simd::{AHEAD, prefetch};
 use amric_core::wire::Malformed;
 use amric_core::{IndexBox, Real};
 use fearless_simd::prelude::*;

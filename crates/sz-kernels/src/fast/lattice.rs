@@ -2,7 +2,7 @@
 //! agree with this file bit for bit.
 
 use crate::lorenzo::Axes;
-use crate::vector::{ROUNDER, hold};
+use crate::simd::{ROUNDER, hold};
 use amric_core::{Range, Real};
 
 /// The largest origin. So far below 2^53, a lattice point always rounds to its own number.

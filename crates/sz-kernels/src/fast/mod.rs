@@ -12,11 +12,12 @@ pub use bias::{Bias, UNITS_PER_STEP};
 pub use body::{Body, WIDE};
 pub use lattice::{Lattice, REACH, Rounded};
 
+use crate::contract::{Coder, Context, Encoded};
+use crate::entropy::sparse::{Sparse, SparseParts};
 use crate::exact_runs::ExactRuns;
-use crate::lorenzo::Axes;
-use crate::sparse::{Sparse, SparseParts};
-use crate::vector::{Isa, dispatch};
-use crate::{lorenzo, scan};
+use crate::lorenzo::{self, Axes};
+use crate::scan;
+use crate::simd::{Isa, dispatch};
 use amric_core::wire::{Malformed, Reader};
 use amric_core::{IndexBox, Range, Real, View};
 
@@ -39,35 +40,37 @@ impl Fast {
         let bits = Axes::costs(sample.iter().map(steps))[usize::from(lattice.axes.0)] + UNSEEN_BITS;
         bits as usize * scan::cells(views) / (8 * sample.len())
     }
+}
 
-    /// Appends the coded values to `out`, cancelling the summed error of the cells that `uncovered`
-    /// returns. Returns their range, or nothing, and appends nothing, unless two finite values differ.
-    pub fn encode<'a, T: Real>(
+impl Coder for Fast {
+    type Goal = f64;
+
+    /// Finds the range in its one pass, and declines only if no two finite values differ.
+    fn encode<T: Real>(
         &mut self,
-        isa: Isa,
         views: &[View<'_, T>],
         bound: f64,
-        uncovered: &dyn Fn() -> Vec<View<'a, T>>,
+        context: &Context<'_>,
         out: &mut Vec<u8>,
-    ) -> Option<Range> {
+    ) -> Option<Encoded> {
+        let isa = context.isa;
         let lattice = Lattice::choose(bound, &lorenzo::gather(views, T::from_f64(f64::NAN)));
         let mut body =
             Body { lattice, range: Range::EMPTY, exact: ExactRuns::default(), wide: Vec::new() };
         let cells = scan::cells(views);
         let (forward, codes) = (&mut self.forward, self.codes.bytes_mut(cells));
-        dispatch!(isa.level, simd => forward.run(simd, views, &mut body, codes));
+        dispatch!(isa, portable simd => forward.run(simd, views, &mut body, codes));
         let range = Some(body.range).filter(|range| range.min < range.max)?;
-        if Bias::matters(bound, range) {
-            let bias = Bias::measure(isa, &body, &uncovered());
+        if context.cancel_bias && Bias::matters(bound, range) {
+            let bias = Bias::measure(isa, &body, &context.uncovered(views));
             body.range = bias.cancel::<T>(&lattice, range);
         }
         body.write::<T>(out);
         self.codes.encode(isa, cells, out);
-        Some(range)
+        Some(Encoded::new(range))
     }
 
-    /// Takes what `encode` wrote from `input`, and fills `out` box after box.
-    pub fn decode<T: Real>(
+    fn decode<T: Real>(
         &mut self,
         isa: Isa,
         input: &mut Reader<'_>,
@@ -77,7 +80,7 @@ impl Fast {
         let body = Body::read::<T>(input, out.len())?;
         let codes = self.codes.decode(isa, &SparseParts::read(input, out.len())?, out.len())?;
         let inverse = &mut self.inverse;
-        dispatch!(isa.level, simd => inverse.run(simd, boxes, &body, codes, out))?;
+        dispatch!(isa, portable simd => inverse.run(simd, boxes, &body, codes, out))?;
         body.exact.patch(out);
         Ok(())
     }

@@ -2,11 +2,13 @@
 
 mod residual;
 
-use crate::bits::{Packer, Unpacker};
+use crate::buffer::room;
+use crate::contract::{Coder, Context, Encoded};
+use crate::entropy::bits::{Packer, Unpacker};
+use crate::entropy::sparse::{Sparse, SparseParts};
 use crate::lorenzo::{self, Axes};
 use crate::scan::{self, from_bits, to_bits};
-use crate::sparse::{Sparse, SparseParts};
-use crate::vector::{AHEAD, Isa, dispatch, prefetch, room};
+use crate::simd::{AHEAD, Isa, dispatch, prefetch};
 use amric_core::wire::{Malformed, Reader};
 use amric_core::{IndexBox, Real, View};
 use std::mem::replace;
@@ -76,18 +78,33 @@ impl Neighbours {
     }
 }
 
+/// What both directions keep of the rows in hand.
+#[derive(Default)]
+struct RowBuffers {
+    /// Their differences along z and y.
+    across: Vec<i64>,
+    neighbours: Neighbours,
+}
+
 /// The lossless codec and its buffers.
 #[derive(Default)]
 pub struct Lossless {
     classes: Sparse,
-    across: Vec<i64>,
     residuals: Vec<i64>,
-    neighbours: Neighbours,
+    rows: RowBuffers,
 }
 
-impl Lossless {
-    /// Appends the coded values to `out`.
-    pub fn encode<T: Real>(&mut self, isa: Isa, views: &[View<'_, T>], out: &mut Vec<u8>) {
+impl Coder for Lossless {
+    type Goal = ();
+
+    fn encode<T: Real>(
+        &mut self,
+        views: &[View<'_, T>],
+        (): (),
+        context: &Context<'_>,
+        out: &mut Vec<u8>,
+    ) -> Option<Encoded> {
+        let isa = context.isa;
         let keys = Keys::of(views);
         let sample = lorenzo::gather(views, T::default());
         let axes = Axes::choose(sample.iter().map(|corners| corners.map(|value| keys.key(value))));
@@ -98,13 +115,37 @@ impl Lossless {
         let start = out.len();
         // A residual has up to three bits more than a value.
         Packer::append(out, cells * (size_of::<T>() + 1), |bits| {
-            dispatch!(isa.level, _ => self.difference(views, keys, axes, bits));
+            dispatch!(isa, _ => self.difference(views, keys, axes, bits));
         });
         let size = (out.len() - start) as u32;
         out[size_at..start].copy_from_slice(&size.to_le_bytes());
         self.classes.encode(isa, cells, out);
+        Some(Encoded::new(scan::range(isa, views)))
     }
 
+    fn decode<T: Real>(
+        &mut self,
+        isa: Isa,
+        input: &mut Reader<'_>,
+        boxes: &[IndexBox],
+        out: &mut [T],
+    ) -> Result<(), Malformed> {
+        let keys = Keys { shift: input.at_most(Keys::sign::<T>() as usize)? as u32 };
+        let axes = Axes::read(input)?;
+        let size: u32 = bytemuck::pod_read_unaligned(input.take(size_of::<u32>())?);
+        let mut noise = Reader::new(input.take(size as usize)?);
+        let parts = SparseParts::read(input, out.len())?;
+        let classes = self.classes.decode(isa, &parts, out.len())?;
+        Unpacker::take(&mut noise, |bits| {
+            dispatch!(isa, _ => sum(&mut self.rows, boxes, keys, axes, classes, bits, out));
+            Ok(())
+        })?;
+        noise.finish()
+    }
+}
+
+impl Lossless {
+    /// Writes the noise of each residual to `bits`, and leaves its class for the sparse coder.
     #[inline(always)]
     fn difference<T: Real>(
         &mut self,
@@ -118,13 +159,13 @@ impl Lossless {
             let shape @ [nx, ny, nz] = view.region.shape();
             let rows = (BATCH / nx).max(1);
             let residuals = room(&mut self.residuals, rows * nx);
-            let across = room(&mut self.across, nx + 1);
+            let across = room(&mut self.rows.across, nx + 1);
             across[0] = 0;
             let (mut y, mut z) = (0, 0);
             for first in (0..ny * nz).step_by(rows) {
                 let residuals = &mut residuals[..rows.min(ny * nz - first) * nx];
                 for residuals in residuals.chunks_exact_mut(nx) {
-                    let [row, plane] = self.neighbours.at(shape, axes, y, z);
+                    let [row, plane] = self.rows.neighbours.at(shape, axes, y, z);
                     prefetch(view.row(y, z), AHEAD, nx.min(AHEAD));
                     subtract(keys, view.row(y, z), row, plane, &mut across[1..]);
                     subtract_left(across, axes, residuals);
@@ -134,28 +175,6 @@ impl Lossless {
                 cell += residuals.len();
             }
         }
-    }
-
-    /// Takes what `encode` wrote from `input`, and fills `out` box after box.
-    pub fn decode<T: Real>(
-        &mut self,
-        isa: Isa,
-        input: &mut Reader<'_>,
-        boxes: &[IndexBox],
-        out: &mut [T],
-    ) -> Result<(), Malformed> {
-        let keys = Keys { shift: input.at_most(Keys::sign::<T>() as usize)? as u32 };
-        let axes = Axes::read(input)?;
-        let size: u32 = bytemuck::pod_read_unaligned(input.take(size_of::<u32>())?);
-        let mut noise = Reader::new(input.take(size as usize)?);
-        let parts = SparseParts::read(input, out.len())?;
-        let classes = self.classes.decode(isa, &parts, out.len())?;
-        let buffers = (&mut self.neighbours, &mut self.across);
-        Unpacker::take(&mut noise, |bits| {
-            dispatch!(isa.level, _ => sum(buffers, boxes, (keys, axes), classes, bits, out));
-            Ok(())
-        })?;
-        noise.finish()
     }
 }
 
@@ -204,11 +223,13 @@ fn add_left(classes: &[u8], axes: Axes, bits: &mut Unpacker<'_>, across: &mut [i
     }
 }
 
+/// Restores the values: a running sum of the residuals along each axis that was differenced.
 #[inline(always)]
 fn sum<T: Real>(
-    (neighbours, across): (&mut Neighbours, &mut Vec<i64>),
+    RowBuffers { across, neighbours }: &mut RowBuffers,
     boxes: &[IndexBox],
-    (keys, axes): (Keys, Axes),
+    keys: Keys,
+    axes: Axes,
     classes: &[u8],
     unpacker: &mut Unpacker<'_>,
     out: &mut [T],

@@ -3,7 +3,7 @@
 //! The noise is the bits below the highest that differs from the sign, as far as one store holds
 //! them. The class is twice their number, plus the zigzag of what lies above them.
 
-use crate::bits::{MAX_BITS, Packer, Unpacker};
+use crate::entropy::bits::{MAX_BITS, Packer, Unpacker};
 
 /// Writes the noise of each residual to `packer`, and its class to `classes`.
 #[inline(always)]
@@ -20,9 +20,17 @@ pub fn pack(residuals: &[i64], classes: &mut [u8], packer: &mut Packer<'_>) {
     *packer = bits;
 }
 
-/// For each class, the residual without its noise, and the number of noise bits.
-static CLASSES: ([i64; 256], [u8; 256]) = {
-    let (mut tops, mut counts, mut class) = ([0; 256], [0; 256], 0);
+/// What each class stands for.
+struct Classes {
+    /// The residual without its noise.
+    tops: [i64; 256],
+    /// The number of noise bits.
+    counts: [u8; 256],
+}
+
+static CLASSES: Classes = {
+    let (mut tops, mut counts) = ([0; 256], [0; 256]);
+    let mut class = 0;
     while class < 256 {
         let count = (class as u32 / 2).saturating_sub(1);
         let count = if count < MAX_BITS { count } else { MAX_BITS };
@@ -30,11 +38,11 @@ static CLASSES: ([i64; 256], [u8; 256]) = {
         counts[class] = count as u8;
         class += 1;
     }
-    (tops, counts)
+    Classes { tops, counts }
 };
 
 /// The next residual, which is of this class.
 #[inline(always)]
 pub fn unpack(class: u8, bits: &mut Unpacker<'_>) -> i64 {
-    CLASSES.0[usize::from(class)] | bits.get(CLASSES.1[usize::from(class)].into()) as i64
+    CLASSES.tops[usize::from(class)] | bits.get(CLASSES.counts[usize::from(class)].into()) as i64
 }

@@ -2,7 +2,8 @@
 //!
 //! Every operation is a plain IEEE one within a lane, so all instruction sets agree.
 
-use crate::codec::Tolerance;
+use crate::contract::Tolerance;
+use crate::simd::ROUNDER;
 use amric_core::Precision;
 use fearless_simd::{f64x4, mask64x4, prelude::*, u64x4};
 use std::array::from_fn;
@@ -20,8 +21,6 @@ pub const PREDICTED: u16 = 1;
 const MAX_STEPS: f64 = i16::MAX as f64;
 /// Within this and its reciprocal, no sum of values and no fraction of a step leaves normal floats.
 const MAX_MAGNITUDE: f64 = 1e280;
-/// Adding this to a float below 2^51 rounds it to a whole number, which the lowest bits then hold.
-const ROUNDER: f64 = (3u64 << 51) as f64;
 
 /// The nearest whole numbers, ties to even. Beyond 2^51 the result is merely large.
 #[inline(always)]

@@ -4,7 +4,7 @@
 use super::quantizer::{EXACT, PREDICTED};
 use super::section::{self, Flags};
 use super::transfer::{narrow, widen};
-use crate::huffman;
+use crate::entropy::huffman;
 use amric_core::wire::{Malformed, Put, Reader};
 use amric_core::{Precision, with_real};
 

@@ -3,8 +3,10 @@
 
 use super::blocks::Block;
 use super::interp::cluster::pack;
-use super::{Paper, Predictor, SzInterp, SzLr};
-use crate::codec::Tolerance;
+use super::predictor::Predictor;
+use super::{Paper, SzInterp, SzLr};
+use crate::contract::Tolerance;
+use crate::simd::Isa;
 use amric_core::wire::Reader;
 use amric_core::{IndexBox, View};
 
@@ -62,11 +64,18 @@ fn through<P: Predictor>(
     unit: usize,
 ) -> Option<(usize, Vec<f64>)> {
     let mut bytes = Vec::new();
-    codec.encode_units(boxes, tolerance, unit, &mut bytes)?;
+    codec.encode_units(Isa::default(), boxes, tolerance, unit, &mut bytes)?;
     let regions: Vec<IndexBox> = boxes.iter().map(|view| view.region).collect();
     let mut restored = vec![0.0; regions.iter().map(IndexBox::cells).sum()];
     codec
-        .decode_units(&mut Reader::new(&bytes), &regions, tolerance, unit, &mut restored)
+        .decode_units(
+            Isa::default(),
+            &mut Reader::new(&bytes),
+            &regions,
+            tolerance,
+            unit,
+            &mut restored,
+        )
         .expect("a codec reads what it wrote");
     Some((bytes.len(), restored))
 }

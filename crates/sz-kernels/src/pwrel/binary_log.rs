@@ -1,7 +1,7 @@
 //! A base-2 logarithm and its inverse from the four basic operations, which give the same bits on
 //! every platform. The platform's own functions do not.
 
-use crate::vector::{ROUNDER, hold};
+use crate::simd::{ROUNDER, hold};
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E, SQRT_2};
 
 const MANTISSA_BITS: u32 = f64::MANTISSA_DIGITS - 1;

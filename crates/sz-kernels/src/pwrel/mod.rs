@@ -3,11 +3,12 @@
 
 mod binary_log;
 
-use crate::codec::{read_range, write_range};
+use crate::buffer::room;
+use crate::contract::{read_range, write_range};
+use crate::entropy::sparse::{Sparse, SparseParts};
 use crate::exact_runs::ExactRuns;
 use crate::scan;
-use crate::sparse::{Sparse, SparseParts};
-use crate::vector::{Isa, dispatch, hold, room};
+use crate::simd::{Isa, dispatch, hold};
 use amric_core::wire::{Malformed, Reader};
 use amric_core::{Precision, Range, Real, View};
 use binary_log::{exp2, log2};
@@ -65,7 +66,7 @@ impl PwRel {
         let (mut start, mut last_class) = (0, 0);
         scan::for_each_slice(views, &mut |values| {
             let (logs, changes) = (&mut logs[start..], &mut changes[start..]);
-            dispatch!(isa.level, _ => take_logs(values, logs));
+            dispatch!(isa, _ => take_logs(values, logs));
             let (mut log, mut class) = (last_log, last_class);
             for (i, ((&value, slot), change)) in values.iter().zip(logs).zip(changes).enumerate() {
                 let (before, sign) =
@@ -100,7 +101,7 @@ impl PwRel {
         let changes = self.changes.decode(isa, &SparseParts::read(input, out.len())?, out.len())?;
         let logs = room(&mut self.logs, out.len());
         decode(input, logs)?;
-        dispatch!(isa.level, _ => undo_logs(logs));
+        dispatch!(isa, _ => undo_logs(logs));
         let mut class = 0;
         for ((value, magnitude), change) in out.iter_mut().zip(logs).zip(changes) {
             class ^= change;

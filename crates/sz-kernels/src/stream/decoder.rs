@@ -1,9 +1,11 @@
 //! Turns a chunk back into values.
 
 use super::codecs::Codecs;
-use super::{Error, Header};
+use super::header::Header;
+use crate::buffer::Reals;
+use crate::error::Error;
 use crate::pwrel::PwRel;
-use crate::vector::{Isa, Reals};
+use crate::simd::Isa;
 use amric_core::wire::{Malformed, Reader};
 use amric_core::{IndexBox, Precision, Real, View, copy_region};
 
@@ -17,16 +19,17 @@ pub struct Decoder {
 /// Decodes the cells that a chunk stores.
 #[derive(Default)]
 struct Stored {
+    isa: Isa,
     codecs: Codecs,
     pwrel: PwRel,
 }
 
 impl Decoder {
-    /// A decoder whose shared kernels run on this instruction set, for tests and benchmarks.
+    /// A decoder whose kernels run on this instruction set, for tests and benchmarks.
     #[doc(hidden)]
     pub fn with_isa(isa: Isa) -> Self {
         let mut decoder = Self::default();
-        decoder.stored.codecs.isa = isa;
+        decoder.stored.isa = isa;
         decoder
     }
 
@@ -96,16 +99,16 @@ impl Stored {
         boxes: &[IndexBox],
         out: &mut [T],
     ) -> Result<(), Malformed> {
-        let Self { codecs, pwrel } = self;
+        let Self { isa, codecs, pwrel } = self;
         if header.logarithmic {
             pwrel.join(
-                codecs.isa,
+                *isa,
                 input,
-                |input, logs| codecs.decode(header.codec, input, boxes, logs),
+                |input, logs| codecs.decode(header.codec, *isa, input, boxes, logs),
                 out,
             )
         } else {
-            codecs.decode(header.codec, input, boxes, out)
+            codecs.decode(header.codec, *isa, input, boxes, out)
         }
     }
 }

@@ -1,57 +1,46 @@
-//! Turns boxes of values into a chunk: decides which cells are stored, and by which codec.
+//! Turns boxes of values into a chunk, in the way that [`storage::choose`] says.
 
-use super::codecs::Codecs;
-use super::{Error, Layout, header};
+use super::codecs::{Codecs, attempt};
+use super::header;
+use super::storage::{self, Method, Storage, Survey, is_bulky};
+use super::summary::Summary;
+use crate::codec::Codec;
+use crate::contract::{Context, Encoded};
+use crate::error::Error;
+use crate::layout::Layout;
 use crate::pwrel::{self, PwRel};
-use crate::vector::{Isa, hold};
-use crate::{Bound, Codec, Covered, Preset, Settings, scan};
+use crate::scan;
+use crate::settings::{Bound, Preset, Settings};
+use crate::simd::{Isa, hold};
+use crate::verbatim::Constant;
 use amric_core::wire::Put;
-use amric_core::{IndexBox, Precision, Range, Real, View};
-
-/// The bound whose lattice is the whole numbers.
-const WHOLE_NUMBERS: f64 = 0.5;
-
-/// What the encoder learnt about a chunk.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Summary {
-    /// The range of the finite values, dropped ones included. A zero at either end is +0.
-    pub range: Range,
-    /// The codec that was used.
-    pub codec: Codec,
-    /// Whether every value comes back bit for bit.
-    pub exact: bool,
-    /// Whether covered cells were left out.
-    pub dropped: bool,
-}
-
-/// Whether a lossy body is so large that the exact codecs might do better.
-pub(crate) fn is_bulky<T>(body_bytes: usize, cells: usize) -> bool {
-    2 * body_bytes > cells * size_of::<T>()
-}
+use amric_core::{Precision, Range, Real, View};
 
 /// How some cells were coded.
 struct Coded {
-    codec: Codec,
-    range: Range,
-    exact: bool,
+    summary: Summary,
     logarithmic: bool,
+}
+
+impl From<Summary> for Coded {
+    fn from(summary: Summary) -> Self {
+        Self { summary, logarithmic: false }
+    }
 }
 
 /// Encodes chunks, reusing its buffers. Keep one per thread.
 #[derive(Default)]
 pub struct Encoder {
+    isa: Isa,
     codecs: Codecs,
     pwrel: PwRel,
 }
 
 impl Encoder {
-    /// An encoder whose shared kernels run on this instruction set, for tests and benchmarks.
+    /// An encoder whose kernels run on this instruction set, for tests and benchmarks.
     #[doc(hidden)]
     pub fn with_isa(isa: Isa) -> Self {
-        let mut encoder = Self::default();
-        encoder.codecs.isa = isa;
-        encoder
+        Self { isa, ..Self::default() }
     }
 
     /// Replaces `out` with the chunk of `boxes`, which are the views of the layout's boxes. It is
@@ -100,105 +89,78 @@ impl Encoder {
         settings: &Settings,
         out: &mut Vec<u8>,
     ) -> Summary {
-        let exact = matches!(settings.bound, Bound::Lossless | Bound::Abs(0.0) | Bound::PwRel(0.0))
-            || scan::constant(boxes).is_some()
-            || settings.exact_counts && scan::only_counts(boxes);
-        let dropped = !exact && settings.covered == Covered::Drop && layout.is_partly_covered();
+        let Storage { method, dropped } =
+            storage::choose(layout, settings, Survey::of(boxes, settings));
         header::begin(T::PRECISION, layout, dropped, out);
-        let kept = || parts(boxes, layout.kept());
-        let mut coded = if exact {
-            self.exact(boxes, out)
-        } else if dropped {
-            self.bounded(&kept(), settings, &kept, out)
-        } else {
-            self.bounded(boxes, settings, &kept, out)
-        };
+        let coverage = Some(layout).filter(|layout| !dropped && layout.is_partly_covered());
+        let context = Context { isa: self.isa, unit: settings.unit, cancel_bias: false, coverage };
+        let kept = dropped.then(|| layout.kept_views(boxes));
+        let Coded { mut summary, logarithmic } =
+            self.stored(kept.as_deref().unwrap_or(boxes), method, &context, out);
         if dropped {
-            let covered = scan::range(self.codecs.isa, &parts(boxes, layout.covered()));
-            coded.range = coded.range.union(covered);
-            let Range { min, max } = coded.range;
+            let range = summary.range.union(scan::range(self.isa, &layout.covered_views(boxes)));
+            let Range { min, max } = range;
             out.put_real(T::from_f64(if min <= max { hold(0.0, min, max) } else { 0.0 }));
+            summary = Summary { range, exact: false, dropped, ..summary };
         }
-        header::seal(coded.codec, coded.logarithmic, out);
-        Summary { range: coded.range, codec: coded.codec, exact: coded.exact && !dropped, dropped }
+        header::seal(summary.codec, logarithmic, out);
+        summary
     }
 
-    /// Appends the values bit for bit.
-    fn exact<T: Real>(&mut self, views: &[View<'_, T>], out: &mut Vec<u8>) -> Coded {
-        let start = out.len();
-        let whole = scan::constant(views).is_none()
-            && scan::only_counts(views)
-            && !scan::has_negative_zero(views);
-        if whole {
-            let settings = Settings::new(Bound::Lossless, Preset::Fast);
-            let coded = self.codecs.lossy(views, WHOLE_NUMBERS, &settings, &Vec::new, out);
-            if let Some((codec, range)) = coded
-                && !is_bulky::<T>(out.len() - start, scan::cells(views))
-            {
-                return Coded { codec, range, exact: true, logarithmic: false };
-            }
-            out.truncate(start);
-        }
-        let range = scan::range(self.codecs.isa, views);
-        Coded { codec: self.codecs.exact(views, out), range, exact: true, logarithmic: false }
-    }
-
-    /// Appends the values within the bound, or bit for bit where that takes no more room.
-    fn bounded<'a, T: Real>(
+    /// Appends the values by `method`, or bit for bit where that fails or takes no more room.
+    fn stored<T: Real>(
         &mut self,
-        views: &[View<'_, T>],
-        settings: &Settings,
-        uncovered: &dyn Fn() -> Vec<View<'a, T>>,
+        boxes: &[View<'_, T>],
+        method: Method,
+        context: &Context<'_>,
         out: &mut Vec<u8>,
     ) -> Coded {
         let start = out.len();
-        let lossy = match settings.bound {
-            Bound::Abs(bound) => {
-                let uncovered = if settings.rewritable { &Vec::new } else { uncovered };
-                let coded = self.codecs.lossy(views, bound.min(f64::MAX), settings, uncovered, out);
-                coded.map(|(codec, range)| Coded { codec, range, exact: false, logarithmic: false })
+        let lossy = match method {
+            Method::Constant => {
+                let encoded = Constant::write(boxes[0].values[0], out);
+                return Summary::exact(Codec::Constant, encoded).into();
             }
-            Bound::PwRel(relative) => self.logarithmic(views, relative, settings, out),
-            Bound::Lossless => None,
+            Method::Exact => None,
+            Method::Absolute { preset, bound, cancel_bias } => {
+                let context = Context { cancel_bias, ..*context };
+                self.codecs.absolute(preset, boxes, bound, &context, out).map(Coded::from)
+            }
+            Method::Mapped { preset, relative } => {
+                self.mapped(preset, boxes, relative, context, out)
+            }
         };
-        let Some(lossy) = lossy else { return self.exact(views, out) };
-        let middle = out.len();
-        if !is_bulky::<T>(middle - start, scan::cells(views)) {
+        let Some(lossy) = lossy else { return self.codecs.exact(boxes, context, out).into() };
+        let size = out.len() - start;
+        if !is_bulky::<T>(size, scan::cells(boxes)) {
             return lossy;
         }
-        let exact = self.exact(views, out);
-        if out.len() - middle <= middle - start {
-            out.drain(start..middle);
-            return exact;
-        }
-        out.truncate(middle);
-        lossy
+        let exact = attempt(out, |out| {
+            Some(self.codecs.exact(boxes, context, out))
+                .filter(|_| out.len() - start - size <= size)
+        });
+        let Some(exact) = exact else { return lossy };
+        out.drain(start..start + size);
+        exact.into()
     }
 
     /// Appends the values within a pointwise-relative bound, unless they are better stored exactly.
-    fn logarithmic<T: Real>(
+    fn mapped<T: Real>(
         &mut self,
-        views: &[View<'_, T>],
+        preset: Preset,
+        boxes: &[View<'_, T>],
         relative: f64,
-        settings: &Settings,
+        context: &Context<'_>,
         out: &mut Vec<u8>,
     ) -> Option<Coded> {
         let bound = pwrel::log_bound::<T>(relative)?;
-        let range = Some(scan::range(self.codecs.isa, views)).filter(|r| r.min < r.max)?;
-        let boxes: Vec<_> = views.iter().map(|view| view.region).collect();
-        let logs = View::packed(&boxes, self.pwrel.split(self.codecs.isa, views, range, out));
-        let codec = match self.codecs.lossy(&logs, bound, settings, &Vec::new, out) {
-            Some((codec, _)) => codec,
-            None => self.codecs.exact(&logs, out),
-        };
-        Some(Coded { codec, range, exact: false, logarithmic: true })
+        let range = Some(scan::range(self.isa, boxes)).filter(|range| range.min < range.max)?;
+        let regions: Vec<_> = boxes.iter().map(|view| view.region).collect();
+        let logs = View::packed(&regions, self.pwrel.split(self.isa, boxes, range, out));
+        let lossy = self.codecs.absolute(preset, &logs, bound, context, out);
+        let codec = lossy.unwrap_or_else(|| self.codecs.exact_floats(&logs, context, out)).codec;
+        Some(Coded { summary: Summary::lossy(codec, Encoded::new(range)), logarithmic: true })
     }
-}
-
-/// The views of some parts of each box.
-fn parts<'a, T>(boxes: &[View<'a, T>], parts: &[Vec<IndexBox>]) -> Vec<View<'a, T>> {
-    let of_box = boxes.iter().zip(parts);
-    of_box.flat_map(|(view, parts)| parts.iter().map(|part| view.part(*part))).collect()
 }
 
 fn check<T>(layout: &Layout, boxes: &[View<'_, T>], settings: &Settings) -> Result<(), Error> {

@@ -1,7 +1,8 @@
 //! The start of a chunk, and the checksum at its end.
 
-use super::{Error, Layout};
-use crate::Codec;
+use crate::codec::Codec;
+use crate::error::Error;
+use crate::layout::Layout;
 use amric_core::Precision;
 use amric_core::wire::Reader;
 
@@ -10,7 +11,7 @@ const VERSION: u8 = 1;
 const CODEC_AT: usize = 1;
 const FLAGS_AT: usize = 2;
 /// The version, codec, flags and checksum.
-pub(super) const FRAME_BYTES: usize = 7;
+const FRAME_BYTES: usize = 7;
 
 const DOUBLE: u8 = 1;
 const DROPPED: u8 = 2;
@@ -50,15 +51,25 @@ impl Header {
             return Err(Error::Unknown("version", version));
         }
         let codec = input.byte()?;
-        let codec = Codec::from_byte(codec).ok_or(Error::Unknown("codec", codec))?;
+        let codec = Codec::from_number(codec).ok_or(Error::Unknown("codec", codec))?;
         let flags = input.byte()?;
         if flags & !(DOUBLE | DROPPED | LOGARITHMIC) != 0 {
             return Err(Error::Unknown("flags", flags));
         }
         let precision = if flags & DOUBLE == 0 { Precision::F32 } else { Precision::F64 };
-        let (dropped, logarithmic) = (flags & DROPPED != 0, flags & LOGARITHMIC != 0);
+        let dropped = flags & DROPPED != 0;
+        let logarithmic = flags & LOGARITHMIC != 0;
         let layout = Layout::read(&mut input, dropped)?;
         Ok((Self { codec, precision, layout, dropped, logarithmic }, input))
+    }
+}
+
+impl Layout {
+    /// The size that no chunk of this layout exceeds, whatever its values and settings: the raw
+    /// values, the stored layout, and 7 bytes.
+    pub fn max_chunk_bytes(&self, precision: Precision) -> usize {
+        let stored = self.stored(self.is_partly_covered()).len();
+        self.values() * precision.bytes() + stored + FRAME_BYTES
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::support::cases;
 use amric_core::wire::Reader;
-use amric_kernels::huffman::{Code, Symbol, decode, encode};
+use amric_kernels::entropy::huffman::{Code, Symbol, decode, encode};
 use proptest::collection::vec;
 use proptest::prelude::*;
 

@@ -3,7 +3,7 @@
 use crate::support::*;
 use amric_core::wire::Reader;
 use amric_core::{IndexBox, Real, View};
-use amric_kernels::huffman::{self, Stream};
+use amric_kernels::entropy::huffman::{self, Stream};
 use amric_kernels::parts::{self, Bias, Body, Isa, LAYERS, Lattice, Site, SparseParts, WIDE};
 use amric_kernels::{Bound, Codec, Decoder, Encoder, Layout, Preset, Settings};
 use std::array::from_fn;

@@ -1,25 +1,25 @@
-//! Interpolates runs of a cluster's cells, four at a time, in both directions.
+//! Interpolates strips of a cluster's cells, four at a time, in both directions.
 
-use super::passes::{MAX_RUN, Run, Spline};
+use super::passes::{MAX_STRIP, Spline, Strip};
 use crate::paper::quantizer::{Codes, EXACT, LANES, PREDICTED, Quantizer, Tally};
 use crate::paper::residuals::{Residuals, Supply, exact_cells};
 use amric_core::wire::Malformed;
 use fearless_simd::{f64x4, prelude::*};
 
-/// One run in this many is tried with both splines. A prime falls in step with no cluster's side.
+/// One strip in this many is tried with both splines. A prime falls in step with no cluster's side.
 const SAMPLE_EVERY: usize = 23;
 
-/// Up to four consecutive cells of a run.
+/// Up to four consecutive cells of a strip.
 #[derive(Clone, Copy)]
 struct Quad {
-    /// Cells of the run before it.
+    /// Cells of the strip before it.
     number: usize,
     stride: usize,
     count: usize,
 }
 
 impl Quad {
-    /// Its cells in the run that starts at `first`. Spare lanes repeat the last.
+    /// Its cells in the strip that starts at `first`. Spare lanes repeat the last.
     #[inline(always)]
     fn load<S: Simd>(self, simd: S, cells: &[f64], first: usize) -> f64x4<S> {
         let cells = &cells[first + self.number * self.stride..];
@@ -56,11 +56,11 @@ impl Quad {
     }
 }
 
-/// Calls `visit` on each quad of a run. Its copies for the whole quads of the last passes, which
+/// Calls `visit` on each quad of a strip. Its copies for the whole quads of the last passes, which
 /// hold most cells, are compiled with their stride known.
 #[inline(always)]
-fn each_quad(run: &Run, mut visit: impl FnMut(Quad)) {
-    let Run { stride, count, .. } = *run;
+fn each_quad(strip: &Strip, mut visit: impl FnMut(Quad)) {
+    let Strip { stride, count, .. } = *strip;
     let whole = count / LANES;
     let quad = |n: usize, stride: usize| Quad { number: n * LANES, stride, count: LANES };
     match stride {
@@ -85,19 +85,19 @@ fn each_quad(run: &Run, mut visit: impl FnMut(Quad)) {
     }
 }
 
-/// The spline that leaves the smaller codes on a sample of the runs.
+/// The spline that leaves the smaller codes on a sample of the strips.
 #[inline(always)]
-pub fn choose<S: Simd>(simd: S, quantizer: &Quantizer, cells: &[f64], runs: &[Run]) -> Spline {
+pub fn choose<S: Simd>(simd: S, quantizer: &Quantizer, cells: &[f64], strips: &[Strip]) -> Spline {
     let mut costs = [0.0; 2];
     for spline in [Spline::Linear, Spline::Cubic] {
         let mut tally = Tally::new(simd);
-        for run in runs.iter().skip(runs.len() / 2 % SAMPLE_EVERY).step_by(SAMPLE_EVERY) {
-            let (sources, weights) = (run.sources(), run.weights(spline));
+        for strip in strips.iter().skip(strips.len() / 2 % SAMPLE_EVERY).step_by(SAMPLE_EVERY) {
+            let (sources, weights) = (strip.sources(), strip.weights(spline));
             each_quad(
-                run,
+                strip,
                 #[inline(always)]
                 |quad| {
-                    let miss = quad.load(simd, cells, run.first)
+                    let miss = quad.load(simd, cells, strip.first)
                         - quad.predict(simd, cells, sources, weights);
                     tally.add_differences(miss * quantizer.per_step);
                 },
@@ -108,25 +108,27 @@ pub fn choose<S: Simd>(simd: S, quantizer: &Quantizer, cells: &[f64], runs: &[Ru
     if costs[1] < costs[0] { Spline::Cubic } else { Spline::Linear }
 }
 
-/// Replaces the runs' values by their restored ones, and adds their codes to `to`.
+/// Replaces the strips' values by their restored ones, and adds their codes to `to`.
 #[inline(always)]
 pub fn encode<S: Simd>(
     simd: S,
     quantizer: &Quantizer,
     cells: &mut [f64],
-    (runs, spline): (&[Run], Spline),
+    strips: &[Strip],
+    spline: Spline,
     to: &mut Residuals,
 ) {
     // A local copy cannot alias the buffers, so it stays in registers.
     let quantizer = *quantizer;
     let mut start = to.codes.len();
     // Every quad writes four codes, and the next overwrites those of its spare lanes.
-    to.codes.resize(start + runs.iter().map(|run| run.count).sum::<usize>() + LANES, PREDICTED);
-    for run in runs {
-        let (first, sources, weights) = (run.first, run.sources(), run.weights(spline));
+    to.codes
+        .resize(start + strips.iter().map(|strip| strip.count).sum::<usize>() + LANES, PREDICTED);
+    for strip in strips {
+        let (first, sources, weights) = (strip.first, strip.sources(), strip.weights(spline));
         let codes = &mut to.codes[start..];
         each_quad(
-            run,
+            strip,
             #[inline(always)]
             |quad| {
                 let values = quad.load(simd, cells, first);
@@ -138,7 +140,7 @@ pub fn encode<S: Simd>(
                 }
             },
         );
-        start += run.count;
+        start += strip.count;
     }
     to.codes.truncate(start);
 }
@@ -148,25 +150,26 @@ fn keep_exact(codes: Codes, values: &[f64], exact: &mut Vec<f64>) {
     exact.extend(codes.iter().zip(values).filter(|cell| *cell.0 == EXACT).map(|cell| cell.1));
 }
 
-/// Restores the runs' cells from the codes in `from`.
+/// Restores the strips' cells from the codes in `from`.
 #[inline(always)]
 pub fn decode<S: Simd>(
     simd: S,
     quantizer: &Quantizer,
     cells: &mut [f64],
-    (runs, spline): (&[Run], Spline),
+    strips: &[Strip],
+    spline: Spline,
     from: &mut Supply<'_>,
 ) -> Result<(), Malformed> {
     let quantizer = *quantizer;
-    let mut exact = [0.0; MAX_RUN + LANES];
-    for run in runs {
-        let (first, sources, weights) = (run.first, run.sources(), run.weights(spline));
-        let stored = from.codes(run.count)?;
+    let mut exact = [0.0; MAX_STRIP + LANES];
+    for strip in strips {
+        let (first, sources, weights) = (strip.first, strip.sources(), strip.weights(spline));
+        let stored = from.codes(strip.count)?;
         for number in exact_cells(stored) {
-            exact[number] = from.exact(first + number * run.stride)?;
+            exact[number] = from.exact(first + number * strip.stride)?;
         }
         each_quad(
-            run,
+            strip,
             #[inline(always)]
             |quad| {
                 let stored = &stored[quad.number..][..quad.count];

@@ -6,14 +6,15 @@ mod kernel;
 mod passes;
 
 use super::blocks::{Block, groups};
+use super::predictor::{Predictor, UnitBlocks};
 use super::quantizer::Quantizer;
 use super::residuals::{Residuals, Supply};
+use super::section;
 use super::transfer::{Load, Store};
-use super::{Job, Predictor, section};
-use crate::vector::dispatch;
+use crate::simd::dispatch;
 use amric_core::wire::{Malformed, Reader};
 use cluster::Cluster;
-use passes::{ORIGIN, Pass, Run, Spline, passes};
+use passes::{ORIGIN, Pass, Spline, Strip, passes};
 
 /// The predictor and its buffers.
 pub struct Interpolation {
@@ -21,12 +22,12 @@ pub struct Interpolation {
     pub(super) order: fn(&[Block]) -> Vec<Block>,
     /// One cluster: original values until they are predicted, and restored ones after.
     cells: Vec<f64>,
-    runs: Vec<Run>,
+    strips: Vec<Strip>,
 }
 
 impl Default for Interpolation {
     fn default() -> Self {
-        Self { order: cluster::neighbours_together, cells: Vec::new(), runs: Vec::new() }
+        Self { order: cluster::neighbours_together, cells: Vec::new(), strips: Vec::new() }
     }
 }
 
@@ -55,20 +56,25 @@ impl Interpolation {
 }
 
 impl Predictor for Interpolation {
-    fn encode(&mut self, job: &Job<'_>, from: &dyn Load, to: &mut Residuals, out: &mut Vec<u8>) {
+    fn encode(
+        &mut self,
+        units: &UnitBlocks<'_>,
+        from: &dyn Load,
+        to: &mut Residuals,
+        out: &mut Vec<u8>,
+    ) {
         let mut splines = Vec::new();
-        for cluster in self.clusters(job.blocks) {
-            self.prepare(&cluster, &job.quantizer);
+        for cluster in self.clusters(units.blocks) {
+            self.prepare(&cluster, &units.quantizer);
             for (block, first) in &cluster.blocks {
                 from.load(block, &mut self.cells[ORIGIN + first..], cluster.strides());
             }
             for pass in passes(cluster.shape) {
-                pass.list_runs(cluster.shape, &mut self.runs);
-                let quantizer = &tightened(job.quantizer, pass);
-                let (cells, runs) = (&mut self.cells[..], &self.runs[..]);
-                let spline =
-                    dispatch!(job.level, simd => kernel::choose(simd, quantizer, cells, runs));
-                dispatch!(job.level, simd => kernel::encode(simd, quantizer, cells, (runs, spline), to));
+                pass.list_strips(cluster.shape, &mut self.strips);
+                let quantizer = &tightened(units.quantizer, pass);
+                let (cells, strips) = (&mut self.cells[..], &self.strips[..]);
+                let spline = dispatch!(units.isa, portable simd => kernel::choose(simd, quantizer, cells, strips));
+                dispatch!(units.isa, portable simd => kernel::encode(simd, quantizer, cells, strips, spline, to));
                 splines.push(spline as u8);
             }
         }
@@ -77,22 +83,22 @@ impl Predictor for Interpolation {
 
     fn decode(
         &mut self,
-        job: &Job<'_>,
+        units: &UnitBlocks<'_>,
         input: &mut Reader<'_>,
         from: &mut Supply<'_>,
         to: &mut dyn Store,
     ) -> Result<(), Malformed> {
-        let clusters = self.clusters(job.blocks);
+        let clusters = self.clusters(units.blocks);
         let splines = section::read(input, clusters.iter().map(|c| passes(c.shape).count()).sum())?;
         let mut splines = Reader::new(&splines);
         for cluster in clusters {
-            self.prepare(&cluster, &job.quantizer);
+            self.prepare(&cluster, &units.quantizer);
             for pass in passes(cluster.shape) {
                 let spline = Spline::from_byte(splines.byte()?)?;
-                pass.list_runs(cluster.shape, &mut self.runs);
-                let quantizer = &tightened(job.quantizer, pass);
-                let (cells, runs) = (&mut self.cells[..], &self.runs[..]);
-                dispatch!(job.level, simd => kernel::decode(simd, quantizer, cells, (runs, spline), from))?;
+                pass.list_strips(cluster.shape, &mut self.strips);
+                let quantizer = &tightened(units.quantizer, pass);
+                let (cells, strips) = (&mut self.cells[..], &self.strips[..]);
+                dispatch!(units.isa, portable simd => kernel::decode(simd, quantizer, cells, strips, spline, from))?;
             }
             from.place_specials(&mut self.cells);
             for (block, first) in &cluster.blocks {

@@ -39,7 +39,7 @@ pub struct Neighbours {
 
 /// Cells of a pass on one line along x that have the same neighbours. None depends on another.
 #[derive(Clone, Copy, Debug)]
-pub struct Run {
+pub struct Strip {
     /// The place of the first in the buffer.
     pub first: usize,
     /// Places from one to the next.
@@ -50,8 +50,8 @@ pub struct Run {
     neighbours: Neighbours,
 }
 
-/// Longer runs are split, so that a sample of runs is a sample of cells even in one dimension.
-pub const MAX_RUN: usize = 256;
+/// Longer strips are split, so that a sample of strips is a sample of cells even in one dimension.
+pub const MAX_STRIP: usize = 256;
 
 /// Every pass over a cluster of this shape, from the longest reach to the shortest.
 pub fn passes(shape: [usize; 3]) -> impl Iterator<Item = Pass> {
@@ -63,12 +63,12 @@ pub fn passes(shape: [usize; 3]) -> impl Iterator<Item = Pass> {
 }
 
 impl Pass {
-    /// Lists the pass's cells in `runs`, x fastest.
-    pub fn list_runs(self, shape: [usize; 3], runs: &mut Vec<Run>) {
-        runs.clear();
+    /// Lists the pass's cells in `strips`, x fastest.
+    pub fn list_strips(self, shape: [usize; 3], strips: &mut Vec<Strip>) {
+        strips.clear();
         let Self::Between { axis, reach } = self else {
             let neighbours = Neighbours { far_before: false, after: false, far_after: false };
-            return runs.push(Run { first: ORIGIN, stride: 1, count: 1, reach: 1, neighbours });
+            return strips.push(Strip { first: ORIGIN, stride: 1, count: 1, reach: 1, neighbours });
         };
         // Axes before this one have had their pass at this reach, so twice as much is known on them.
         let start = |a: usize| if a == axis { reach } else { 0 };
@@ -89,8 +89,8 @@ impl Pass {
                 }
                 _ => 1,
             };
-            let count = most.min(MAX_RUN);
-            line.push(Run {
+            let count = most.min(MAX_STRIP);
+            line.push(Strip {
                 first: x,
                 stride: stride(0),
                 count,
@@ -102,21 +102,21 @@ impl Pass {
 
         for z in (start(2)..shape[2]).step_by(stride(2)) {
             for y in (start(1)..shape[1]).step_by(stride(1)) {
-                runs.extend(line.iter().map(|run| Run {
-                    first: ORIGIN + run.first + (z * shape[1] + y) * shape[0],
+                strips.extend(line.iter().map(|strip| Strip {
+                    first: ORIGIN + strip.first + (z * shape[1] + y) * shape[0],
                     neighbours: if axis == 0 {
-                        run.neighbours
+                        strip.neighbours
                     } else {
                         neighbours([0, y, z][axis])
                     },
-                    ..*run
+                    ..*strip
                 }));
             }
         }
     }
 }
 
-impl Run {
+impl Strip {
     /// The places of the first cell's four neighbours. The nearest stands in for a missing one.
     #[inline(always)]
     pub fn sources(&self) -> [usize; 4] {

@@ -1,21 +1,21 @@
 //! Restores small blocks from their planes and codes.
 
-use super::LorenzoRegression;
-use super::grid::Small;
+use super::batch::Batch;
+use super::grid::SmallBlock;
 use super::plane::Plane;
 use crate::paper::quantizer::{LANES, PREDICTED, Quantizer};
 use crate::paper::residuals::{Supply, exact_cells};
 use amric_core::wire::Malformed;
 use fearless_simd::{mask64x4, prelude::*};
 
-impl LorenzoRegression {
+impl Batch {
     /// Restores the unit blocks in the grid's first `lanes` lanes.
     #[inline(always)]
-    pub(super) fn decode_batch<S: Simd>(
+    pub(super) fn decode<S: Simd>(
         &mut self,
         simd: S,
         quantizer: &Quantizer,
-        smalls: &[Small],
+        smalls: &[SmallBlock],
         lanes: usize,
         from: &mut Supply<'_>,
     ) -> Result<(), Malformed> {
@@ -39,7 +39,7 @@ impl LorenzoRegression {
     /// Sets out one small block's codes and exact values, and gives a bit for each lane with a plane.
     fn take_small(
         &mut self,
-        small: &Small,
+        small: &SmallBlock,
         lanes: usize,
         from: &mut Supply<'_>,
     ) -> Result<u64, Malformed> {

@@ -1,7 +1,7 @@
 //! Chooses each small block's predictor by trying both, and quantizes its cells.
 
-use super::LorenzoRegression;
-use super::grid::Small;
+use super::batch::Batch;
+use super::grid::SmallBlock;
 use super::plane::{Coefficients, Plane, fit};
 use crate::paper::quantizer::{EXACT, LANES, PREDICTED, Quantizer, Tally};
 use crate::paper::residuals::Residuals;
@@ -29,14 +29,14 @@ fn cost<S: Simd>(tally: &Tally<S>, cells: usize) -> f64x4<S> {
     logs.simd_gt(0.0).select(coded, logs) + tally.squares() * BITS_PER_SQUARE
 }
 
-impl LorenzoRegression {
+impl Batch {
     /// Codes the unit blocks in the grid's first `lanes` lanes.
     #[inline(always)]
-    pub(super) fn encode_batch<S: Simd>(
+    pub(super) fn encode<S: Simd>(
         &mut self,
         simd: S,
         quantizer: &Quantizer,
-        smalls: &[Small],
+        smalls: &[SmallBlock],
         lanes: usize,
         to: &mut Residuals,
     ) {
@@ -102,7 +102,7 @@ impl LorenzoRegression {
 
     /// Sets a small block's values aside, since each trial overwrites them in the grid.
     #[inline(always)]
-    fn keep_values(&mut self, small: &Small) {
+    fn keep_values(&mut self, small: &SmallBlock) {
         let [nx, ny, nz] = small.shape;
         self.values.clear();
         for z in 0..nz {
@@ -120,7 +120,7 @@ impl LorenzoRegression {
         &mut self,
         simd: S,
         quantizer: &Quantizer,
-        small: &Small,
+        small: &SmallBlock,
         predict: impl Fn([usize; 3], f64x4<S>) -> f64x4<S>,
     ) -> Option<f64x4<S>> {
         let values = &self.values[..];
@@ -146,7 +146,7 @@ impl LorenzoRegression {
         &mut self,
         simd: S,
         quantizer: &Quantizer,
-        small: &Small,
+        small: &SmallBlock,
     ) -> Tally<S> {
         let (values, codes) = (&self.values[..], &mut self.codes[..]);
         let mut tally = Tally::new(simd);
@@ -169,7 +169,7 @@ impl LorenzoRegression {
     fn quantize_by_choice<S: Simd>(
         &mut self,
         quantizer: &Quantizer,
-        small: &Small,
+        small: &SmallBlock,
         plane: &Plane<S>,
         planar: mask64x4<S>,
     ) {
@@ -207,7 +207,7 @@ impl LorenzoRegression {
         &self,
         simd: S,
         quantizer: &Quantizer,
-        small: &Small,
+        small: &SmallBlock,
         plane: &Plane<S>,
     ) -> Tally<S> {
         let [nx, ny, _] = small.shape;

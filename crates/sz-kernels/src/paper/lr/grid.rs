@@ -1,8 +1,8 @@
 //! The cells of four unit blocks side by side, and the Lorenzo predictor that walks them.
 
-use super::Lanes;
 use crate::paper::blocks::tiles;
 use crate::paper::quantizer::LANES;
+use crate::paper::transfer::Lanes;
 use crate::paper::transfer::Strides;
 use amric_core::IndexBox;
 use fearless_simd::{f64x4, prelude::*};
@@ -10,7 +10,7 @@ use fearless_simd::{f64x4, prelude::*};
 /// Four unit blocks of one shape. One more layer of cells before them on each axis holds a constant,
 /// which turns Lorenzo on a face, an edge or the corner into that of fewer dimensions.
 #[derive(Default)]
-pub struct Grid {
+pub struct PaddedBlocks {
     /// Original values until they are predicted, and restored ones after.
     pub cells: Vec<Lanes>,
     shape: [usize; 3],
@@ -19,7 +19,7 @@ pub struct Grid {
 }
 
 /// A small block: the cells that share one choice of predictor.
-pub struct Small {
+pub struct SmallBlock {
     /// Cells along x, y and z.
     pub shape: [usize; 3],
     /// The place of its first cell in the grid.
@@ -27,7 +27,7 @@ pub struct Small {
     strides: Strides,
 }
 
-impl Grid {
+impl PaddedBlocks {
     pub fn reset(&mut self, shape: [usize; 3], outside: f64) {
         self.shape = shape;
         self.row = shape[0] + 1;
@@ -42,11 +42,11 @@ impl Grid {
     }
 
     /// The small blocks of a unit block, in the order of prediction.
-    pub fn small_blocks(&self, side: usize) -> Vec<Small> {
+    pub fn small_blocks(&self, side: usize) -> Vec<SmallBlock> {
         let small = |tile: IndexBox| {
             let [x, y, z] = tile.lo.map(|index| index as usize);
             let strides = [self.row, self.layer];
-            Small { shape: tile.shape(), first: x + y * self.row + z * self.layer, strides }
+            SmallBlock { shape: tile.shape(), first: x + y * self.row + z * self.layer, strides }
         };
         tiles(IndexBox::with_shape([1; 3], self.shape), side).map(small).collect()
     }
@@ -57,7 +57,7 @@ impl Grid {
     pub fn sweep<S: Simd>(
         &mut self,
         simd: S,
-        small: &Small,
+        small: &SmallBlock,
         mut restore: impl FnMut(usize, [usize; 3], f64x4<S>) -> f64x4<S>,
     ) {
         let [nx, ny, nz] = small.shape;
@@ -92,7 +92,7 @@ fn across<S: Simd>(simd: S, below: Lanes, behind: Lanes, diagonal: Lanes) -> f64
         + (f64x4::load_array(simd, behind) - f64x4::load_array(simd, diagonal))
 }
 
-impl Small {
+impl SmallBlock {
     /// The number of cells.
     #[inline(always)]
     pub fn cells(&self) -> usize {

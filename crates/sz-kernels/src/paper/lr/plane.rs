@@ -1,7 +1,7 @@
 //! Linear regression: the plane through a small block, with quantized coefficients.
 
-use super::Lanes;
 use crate::paper::quantizer::{Quantizer, round};
+use crate::paper::transfer::Lanes;
 use fearless_simd::{f64x4, prelude::*};
 
 /// The value at a small block's centre, then the slopes along x, y and z.

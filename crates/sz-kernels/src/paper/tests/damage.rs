@@ -1,34 +1,34 @@
 //! Decoders face bytes that no encoder wrote.
 
-use super::{Field, mixed};
-use crate::codec::Lossy;
+use super::{Case, mixed};
+use crate::contract::Coder;
 use crate::paper::{SzInterp, SzLr};
 use amric_core::IndexBox;
 use amric_core::wire::Malformed;
 
-fn sample() -> Field<f32> {
+fn sample() -> Case<f32> {
     let boxes = [[8, 8, 8], [9, 5, 1]].map(|shape| IndexBox::with_shape([-4, 0, 0], shape));
-    Field::new(
+    Case::new(
         boxes.to_vec(),
         2e-2,
         |n, cell| if n == 70 { f32::NAN } else { mixed(n, cell) as f32 },
     )
 }
 
-fn survives_damage(codec: &mut impl Lossy) {
-    let field = sample();
-    let bytes = field.encode(codec, 4).unwrap();
+fn survives_damage(codec: &mut impl Coder<Goal = f64>) {
+    let case = sample();
+    let bytes = case.encode(codec, 4).unwrap();
     let mut refused = 0;
     for at in 0..bytes.len() {
-        assert!(field.decode(codec, &bytes[..at]).is_err(), "cut at {at}");
+        assert!(case.decode(codec, &bytes[..at]).is_err(), "cut at {at}");
         for change in [0x01, 0x10, 0x80, 0xff] {
             let mut damaged = bytes.clone();
             damaged[at] ^= change;
-            refused += usize::from(field.decode(codec, &damaged).is_err());
+            refused += usize::from(case.decode(codec, &damaged).is_err());
         }
     }
     assert!(refused > 0);
-    assert!(field.decode(codec, &bytes).is_ok(), "a failure leaves the codec usable");
+    assert!(case.decode(codec, &bytes).is_ok(), "a failure leaves the codec usable");
 }
 
 #[test]
@@ -39,11 +39,11 @@ fn damage_never_panics_and_truncation_is_an_error() {
 
 #[test]
 fn a_unit_out_of_range_is_refused() {
-    let field = sample();
-    let mut bytes = field.encode(&mut SzLr::default(), 4).unwrap();
+    let case = sample();
+    let mut bytes = case.encode(&mut SzLr::default(), 4).unwrap();
     for unit in [0, 3, 65] {
         bytes[0] = unit;
         let refusal = Malformed("the side of a unit block is out of range");
-        assert_eq!(field.decode(&mut SzLr::default(), &bytes), Err(refusal));
+        assert_eq!(case.decode(&mut SzLr::default(), &bytes), Err(refusal));
     }
 }

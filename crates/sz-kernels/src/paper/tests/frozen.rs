@@ -1,16 +1,16 @@
 //! Streams that every release must decode to the same values. None may be replaced.
 
-use super::{Field, noise};
-use crate::codec::Lossy;
+use super::{Case, noise};
+use crate::contract::Coder;
 use crate::paper::{SzInterp, SzLr};
 use amric_core::IndexBox;
 
 /// Ragged boxes that are quiet, smooth and noisy in turn, with a NaN and a spike. Plain arithmetic
 /// makes the values the same on every platform.
-fn sample() -> Field<f64> {
+fn sample() -> Case<f64> {
     let boxes =
         vec![IndexBox::new([-8, 0, 0], [17, 15, 8]), IndexBox::new([0, 16, 0], [20, 18, 0])];
-    Field::new(boxes, 1e-2, |n, [x, y, z]| match n {
+    Case::new(boxes, 1e-2, |n, [x, y, z]| match n {
         100 => f64::NAN,
         900 => 1e4,
         _ if x < 0.0 => 1.0,
@@ -19,10 +19,10 @@ fn sample() -> Field<f64> {
     })
 }
 
-fn check(codec: &mut impl Lossy, stream: &[u8], values_crc: u32) {
-    let field = sample();
-    let restored = field.decode(codec, stream).unwrap();
-    field.judge(&restored);
+fn check(codec: &mut impl Coder<Goal = f64>, stream: &[u8], values_crc: u32) {
+    let case = sample();
+    let restored = case.decode(codec, stream).unwrap();
+    case.judge(&restored);
     assert_eq!(crc32fast::hash(bytemuck::cast_slice(&restored)), values_crc);
 }
 

@@ -5,8 +5,10 @@ mod frozen;
 mod prediction;
 mod promises;
 
-use super::{Paper, Predictor};
-use crate::codec::{Lossy, Tolerance};
+use super::Paper;
+use super::predictor::Predictor;
+use crate::contract::{Coder, Context, Tolerance};
+use crate::simd::Isa;
 use amric_core::wire::{Malformed, Reader};
 use amric_core::{IndexBox, Range, Real, View};
 use proptest::prelude::*;
@@ -40,13 +42,14 @@ fn noise(n: usize) -> f64 {
 
 /// Boxes, their values and a tolerance.
 #[derive(Clone, Debug)]
-struct Field<T> {
+struct Case<T> {
     boxes: Vec<IndexBox>,
     values: Vec<T>,
     tolerance: Tolerance,
+    isa: Isa,
 }
 
-impl<T: Real> Field<T> {
+impl<T: Real> Case<T> {
     /// `value` gets a cell's number in the chunk and its position.
     fn new(boxes: Vec<IndexBox>, bound: f64, value: impl Fn(usize, [f64; 3]) -> T) -> Self {
         let cells = boxes.iter().flat_map(|b| {
@@ -56,21 +59,42 @@ impl<T: Real> Field<T> {
             cells.enumerate().map(|(n, cell)| value(n, cell.map(|index| index as f64))).collect();
         let finite = values.iter().map(|value| value.to_f64()).filter(|value| value.is_finite());
         let range = finite.map(Range::at).fold(Range::EMPTY, Range::union);
-        Self { boxes, values, tolerance: Tolerance { bound, range } }
+        Self { boxes, values, tolerance: Tolerance { bound, range }, isa: Isa::default() }
     }
 
-    fn encode(&self, codec: &mut impl Lossy, unit: usize) -> Option<Vec<u8>> {
+    /// The start of every body.
+    fn stored_tolerance(&self) -> Vec<u8> {
         let mut bytes = Vec::new();
-        let views = View::packed(&self.boxes, &self.values);
-        let coded = codec.encode(&views, self.tolerance, unit, &mut bytes);
-        assert_eq!(coded, !bytes.is_empty(), "a codec that declines writes nothing");
-        coded.then_some(bytes)
+        self.tolerance.write::<T>(&mut bytes);
+        bytes
     }
 
-    fn decode(&self, codec: &mut impl Lossy, bytes: &[u8]) -> Result<Vec<T>, Malformed> {
+    /// The body after its tolerance.
+    fn encode(&self, codec: &mut impl Coder<Goal = f64>, unit: usize) -> Option<Vec<u8>> {
+        self.encode_views(codec, &View::packed(&self.boxes, &self.values), unit)
+    }
+
+    fn encode_views(
+        &self,
+        codec: &mut impl Coder<Goal = f64>,
+        views: &[View<'_, T>],
+        unit: usize,
+    ) -> Option<Vec<u8>> {
+        let mut bytes = Vec::new();
+        let context = Context { isa: self.isa, unit, cancel_bias: true, coverage: None };
+        codec.encode(views, self.tolerance.bound, &context, &mut bytes)?;
+        Some(bytes.split_off(self.stored_tolerance().len()))
+    }
+
+    fn decode(
+        &self,
+        codec: &mut impl Coder<Goal = f64>,
+        bytes: &[u8],
+    ) -> Result<Vec<T>, Malformed> {
         let mut restored = vec![T::default(); self.values.len()];
-        let mut input = Reader::new(bytes);
-        codec.decode(&mut input, &self.boxes, self.tolerance, &mut restored)?;
+        let body = [&self.stored_tolerance(), bytes].concat();
+        let mut input = Reader::new(&body);
+        codec.decode(self.isa, &mut input, &self.boxes, &mut restored)?;
         input.finish().map(|()| restored)
     }
 

@@ -1,6 +1,6 @@
 //! The steps of the paper do what it says of them.
 
-use super::{Field, any_boxes, cases, noise};
+use super::{Case, any_boxes, cases, noise};
 use crate::paper::blocks::{cut, groups};
 use crate::paper::interp::cluster::{neighbours_together, pack};
 use crate::paper::lr::small_side;
@@ -73,7 +73,7 @@ fn a_cube_in_shuffled_pieces_is_put_together_again() {
 fn regression_takes_a_noisy_ramp() {
     // Lorenzo would add up the noise of seven neighbours, and spend about two bits on each cell.
     let ramp = |n, [x, y, z]: [f64; 3]| 3.3 * x - 1.7 * y + 0.9 * z + noise(n);
-    let bytes = Field::new(cube(), 1.0, ramp).round_trip(&mut SzLr::default(), 32);
+    let bytes = Case::new(cube(), 1.0, ramp).round_trip(&mut SzLr::default(), 32);
     assert!(bits_per_cell(&bytes) < 0.3, "{}", bits_per_cell(&bytes));
 }
 
@@ -82,7 +82,7 @@ fn lorenzo_takes_a_sum_of_rough_profiles() {
     // No plane fits these, and its codes would take ten bits each.
     let profile = |at: f64, axis: usize| (1000.0 * noise(at as usize * 3 + axis)).round();
     let sum = |_, [x, y, z]: [f64; 3]| profile(x, 0) + profile(y, 1) + profile(z, 2);
-    let bytes = Field::new(cube(), 0.5, sum).round_trip(&mut SzLr::default(), 32);
+    let bytes = Case::new(cube(), 0.5, sum).round_trip(&mut SzLr::default(), 32);
     assert!(bits_per_cell(&bytes) < 0.3, "{}", bits_per_cell(&bytes));
 }
 
@@ -90,6 +90,6 @@ fn lorenzo_takes_a_sum_of_rough_profiles() {
 fn the_cubic_spline_takes_a_curved_field() {
     // Linear interpolation would miss each cell by tens of steps, and by a different number.
     let curved = |_, [x, y, z]: [f64; 3]| (x * x * y + y * y * z + z * z * x) * 1e-3;
-    let bytes = Field::new(cube(), 2e-4, curved).round_trip(&mut SzInterp::default(), 8);
+    let bytes = Case::new(cube(), 2e-4, curved).round_trip(&mut SzInterp::default(), 8);
     assert!(bits_per_cell(&bytes) < 2.5, "{}", bits_per_cell(&bytes));
 }

@@ -1,43 +1,34 @@
 //! The bound, the range, special values, and bytes that depend on the input alone.
 
-use super::{Field, any_boxes, cases, mixed, noise};
-use crate::codec::Lossy;
+use super::{Case, any_boxes, cases, mixed, noise};
+use crate::contract::Coder;
 use crate::paper::interp::Interpolation;
 use crate::paper::lr::LorenzoRegression;
-use crate::paper::{Paper, Predictor, SzInterp, SzLr};
+use crate::paper::predictor::Predictor;
+use crate::paper::{Paper, SzInterp, SzLr};
+use crate::simd::Isa;
 use amric_core::{IndexBox, Real, View};
-use fearless_simd::Level;
 use proptest::prelude::*;
 
-fn both_keep_promises<T: Real>(field: &Field<T>, unit: usize) {
-    field.round_trip(&mut SzLr::default(), unit);
-    field.round_trip(&mut SzInterp::default(), unit);
+fn both_keep_promises<T: Real>(case: &Case<T>, unit: usize) {
+    case.round_trip(&mut SzLr::default(), unit);
+    case.round_trip(&mut SzInterp::default(), unit);
 }
 
 fn cube(side: usize) -> Vec<IndexBox> {
     vec![IndexBox::with_shape([0; 3], [side; 3])]
 }
 
-/// Every instruction set that this machine has.
-fn levels() -> Vec<Level> {
-    let best = Level::new();
-    #[cfg(target_arch = "x86_64")]
-    let between = [best.as_sse4_2().map(Level::Sse4_2), best.as_avx2().map(Level::Avx2)];
-    #[cfg(not(target_arch = "x86_64"))]
-    let between = [None];
-    [Level::baseline(), best].into_iter().chain(between.into_iter().flatten()).collect()
-}
-
 /// Also shows that buffers left from other boxes change nothing.
-fn instruction_sets_agree<P: Predictor + Default, T: Real>(field: &Field<T>, unit: usize) {
-    let bytes = field.round_trip(&mut Paper::<P>::default(), unit);
-    let values = field.decode(&mut Paper::<P>::default(), &bytes).unwrap();
-    let other = Field::new(cube(12), 1e-6, |n, _| if n == 7 { f64::NAN } else { noise(n) });
-    for level in levels() {
-        let mut codec = Paper::<P> { level, ..Paper::default() };
+fn instruction_sets_agree<P: Predictor + Default, T: Real>(case: &Case<T>, unit: usize) {
+    let bytes = case.round_trip(&mut Paper::<P>::default(), unit);
+    let values = case.decode(&mut Paper::<P>::default(), &bytes).unwrap();
+    let other = Case::new(cube(12), 1e-6, |n, _| if n == 7 { f64::NAN } else { noise(n) });
+    for isa in Isa::available() {
+        let (mut codec, case) = (Paper::<P>::default(), Case { isa, ..case.clone() });
         other.round_trip(&mut codec, 4);
-        assert_eq!(field.encode(&mut codec, unit).unwrap(), bytes, "{level:?}");
-        let restored = field.decode(&mut codec, &bytes).unwrap();
+        assert_eq!(case.encode(&mut codec, unit).unwrap(), bytes, "{isa:?}");
+        let restored = case.decode(&mut codec, &bytes).unwrap();
         assert_eq!(bytemuck::cast_slice::<T, u8>(&restored), bytemuck::cast_slice(&values));
     }
 }
@@ -54,8 +45,8 @@ proptest! {
     ) {
         let value = |n, cell| mixed(n, cell) + offset;
         let bound = 10f64.powi(-digits);
-        let double = Field::new(boxes.clone(), bound, value);
-        let single = Field::new(boxes, bound, |n, cell| value(n, cell) as f32);
+        let double = Case::new(boxes.clone(), bound, value);
+        let single = Case::new(boxes, bound, |n, cell| value(n, cell) as f32);
         prop_assume!(single.tolerance.range.span() > 0.0);
         both_keep_promises(&double, unit);
         both_keep_promises(&single, unit);
@@ -68,8 +59,8 @@ proptest! {
             (_, true) => -mixed(n, cell),
             (_, false) => mixed(n, cell),
         };
-        let double = Field::new(boxes.clone(), 1e-2, value);
-        let single = Field::new(boxes, 1e-4, |n, cell| value(n, cell) as f32);
+        let double = Case::new(boxes.clone(), 1e-2, value);
+        let single = Case::new(boxes, 1e-4, |n, cell| value(n, cell) as f32);
         prop_assume!(single.tolerance.range.span() > 0.0);
         instruction_sets_agree::<LorenzoRegression, _>(&double, 8);
         instruction_sets_agree::<LorenzoRegression, _>(&single, 4);
@@ -87,8 +78,8 @@ fn special_values_keep_their_bits() {
     let special = |n: usize| n.is_multiple_of(13) || n >= 9 * 9 * 9;
     let single = |n, cell| if special(n) { singles[n % 4] } else { mixed(n, cell) as f32 };
     let double = |n, cell| if special(n) { doubles[n % 4] } else { mixed(n, cell) };
-    both_keep_promises(&Field::new(boxes.clone(), 1e-3, single), 4);
-    both_keep_promises(&Field::new(boxes, 1e-3, double), 8);
+    both_keep_promises(&Case::new(boxes.clone(), 1e-3, single), 4);
+    both_keep_promises(&Case::new(boxes, 1e-3, double), 8);
 }
 
 #[test]
@@ -96,7 +87,7 @@ fn a_nan_costs_its_neighbours_nothing() {
     fn extra_bytes<P: Predictor + Default>() -> usize {
         let size = |hole: usize| {
             let value = |n, [x, y, z]: [f64; 3]| if n == hole { f64::NAN } else { x + y + z };
-            Field::new(cube(32), 1e-3, value).round_trip(&mut Paper::<P>::default(), 32).len()
+            Case::new(cube(32), 1e-3, value).round_trip(&mut Paper::<P>::default(), 32).len()
         };
         size(8 + 8 * 32 + 8 * 32 * 32).saturating_sub(size(usize::MAX))
     }
@@ -107,13 +98,13 @@ fn a_nan_costs_its_neighbours_nothing() {
 
 #[test]
 fn extreme_values_and_bounds_are_kept_or_declined() {
-    let spread = |scale: f64, bound| Field::new(cube(6), bound, |n, _| (noise(n) - 0.5) * scale);
+    let spread = |scale: f64, bound| Case::new(cube(6), bound, |n, _| (noise(n) - 0.5) * scale);
     for (scale, bound) in [(1e279, 1e-279), (1e279, 1e270), (1.0, f64::MAX), (1e-270, 1e-275)] {
         both_keep_promises(&spread(scale, bound), 4);
     }
     let singles = [f32::MAX, f32::MIN, 1e-45, -0.0, 1.0];
     for bound in [1e-50, 1e-45, 1.0, 1e36] {
-        both_keep_promises(&Field::new(cube(6), bound, |n, _| singles[n % 5]), 4);
+        both_keep_promises(&Case::new(cube(6), bound, |n, _| singles[n % 5]), 4);
     }
     for (scale, bound) in [(f64::MAX, 1e300), (1.0, 5e-324), (1e-310, 1.0)] {
         assert_eq!(spread(scale, bound).encode(&mut SzLr::default(), 4), None);
@@ -123,14 +114,12 @@ fn extreme_values_and_bounds_are_kept_or_declined() {
 
 #[test]
 fn strided_views_give_the_bytes_of_dense_ones() {
-    fn check(codec: &mut impl Lossy) {
+    fn check(codec: &mut impl Coder<Goal = f64>) {
         let value = |_, cell| mixed(0, cell).sqrt();
         let inner = IndexBox::new([2, 1, 3], [10, 9, 8]);
-        let (whole, part) =
-            (Field::new(cube(12), 1e-3, value), Field::new(vec![inner], 1e-3, value));
+        let (whole, part) = (Case::new(cube(12), 1e-3, value), Case::new(vec![inner], 1e-3, value));
         let view = View::dense(whole.boxes[0], &whole.values).part(inner);
-        let mut bytes = Vec::new();
-        assert!(codec.encode(&[view], part.tolerance, 4, &mut bytes));
+        let bytes = part.encode_views(codec, &[view], 4).unwrap();
         assert_eq!(Some(bytes), part.encode(codec, 4));
     }
     check(&mut SzLr::default());

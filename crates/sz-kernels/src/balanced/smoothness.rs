@@ -8,36 +8,43 @@ use amric_core::{Real, View};
 const GROWTH: f32 = 4.0;
 
 /// The sizes of the second differences along each axis, in steps, at some cells.
-pub struct Survey(Vec<[f32; 3]>);
+pub struct Smoothness(Vec<[f32; 3]>);
 
-impl Survey {
+impl Smoothness {
     pub fn new<T: Real>(boxes: &[View<'_, T>], lattice: &Lattice) -> Self {
         let per_step = 1.0 / (2 * lattice.slack + 1) as f32;
-        let bends = |Site { index, at }| {
+        let curvatures = |Site { index, at }| {
             let view = &boxes[index];
             let (shape, mut strides) =
                 (view.region.shape(), [1, view.row_stride, view.plane_stride]);
             let mut centre = 0;
             for axis in 0..3 {
-                // A cell on a face moves inwards, and an axis too short for that shows no bend.
+                // A cell on a face moves inwards, and an axis too short for that shows no curvature.
                 let margin = usize::from(shape[axis] > 2);
                 centre += at[axis].clamp(margin, shape[axis] - 1 - margin) * strides[axis];
                 strides[axis] *= margin;
             }
             let point = |at: usize| lattice.point(view.values[at].to_f64());
             strides.map(|stride| {
-                let bend = point(centre - stride) + point(centre + stride) - 2.0 * point(centre);
-                if bend.is_finite() { bend.abs() * per_step } else { 0.0 }
+                let curvature =
+                    point(centre - stride) + point(centre + stride) - 2.0 * point(centre);
+                if curvature.is_finite() { curvature.abs() * per_step } else { 0.0 }
             })
         };
-        Self(lorenzo::sample(boxes.iter().map(|view| view.region)).into_iter().map(bends).collect())
+        Self(
+            lorenzo::sample(boxes.iter().map(|view| view.region))
+                .into_iter()
+                .map(curvatures)
+                .collect(),
+        )
     }
 
     /// Roughly the bits of a code along `axis`, where second differences are `scale` times larger.
     fn cost(&self, axis: usize, scale: f32) -> f32 {
         // The bits of a float stand in for its logarithm.
-        let log =
-            |bends: &[f32; 3]| u64::from((bends[axis] * scale + 1.0).to_bits() - 1f32.to_bits());
+        let log = |curvatures: &[f32; 3]| {
+            u64::from((curvatures[axis] * scale + 1.0).to_bits() - 1f32.to_bits())
+        };
         let octave = 1 << (f32::MANTISSA_DIGITS - 1);
         self.0.iter().map(log).sum::<u64>() as f32 / (self.0.len() * octave) as f32
     }

@@ -1,45 +1,46 @@
-//! The stored settings of a pass, and the arithmetic that follows from them.
+//! The stored parameters of a pass, and the arithmetic that follows from them.
 
 use super::lattice::Lattice;
-use super::side::{Lengths, Side};
-use super::simd::{Floats, Simd, round};
 use super::spline::Terms;
+use crate::entropy::binary::{BinaryCoder, Lengths};
+use crate::simd::{Floats, InstructionSet};
 
-/// The weights of the spline: those of bend and slope.
+/// The weights of the spline: those of curvature and slope.
 pub const SPLINE_WEIGHTS: usize = 2;
 /// Neighbours in the same pass whose residuals predict a target's.
 pub const TAPS: usize = 4;
 /// A pass uses a share of the slack, counted in these parts.
 pub const WHOLE_SHARE: i32 = 16;
-/// What the stored weights are divided by: bend, slope, then the taps.
+/// What the stored weights are divided by: curvature, slope, then the taps.
 pub const DIVISORS: [f32; SPLINE_WEIGHTS + TAPS] = [256.0, 16.0, 32.0, 32.0, 32.0, 32.0];
 /// The stored lift counts these parts of the slack.
 pub const LIFT_DIVISOR: f32 = 256.0;
 /// The largest size of a stored number.
-pub const MAX_SETTING: i32 = 127;
+pub const MAX_PARAMETER: i32 = 127;
 
-/// The settings of a pass. Each is stored as its change from the pass before.
+/// The parameters of a pass. Each is stored as its change from the pass before.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Recipe {
+pub struct Parameters {
     /// How much of the slack the errors may take.
     pub share: i32,
     /// What is added to every interpolated value, to keep the sum of the field.
     pub lift: i32,
+    /// See [`DIVISORS`].
     pub weights: [i32; SPLINE_WEIGHTS + TAPS],
 }
 
-impl Recipe {
-    /// What the settings of the first pass are changes from.
+impl Parameters {
+    /// What the parameters of the first pass are changes from.
     pub const FIRST: Self = Self { share: WHOLE_SHARE / 2, lift: 0, weights: [8, 2, 0, 4, 4, 0] };
 
     /// Writes `next`, or reads it, and becomes it.
-    pub fn exchange(&mut self, side: &mut impl Side, lengths: &mut Lengths, next: Self) {
+    pub fn exchange(&mut self, side: &mut impl BinaryCoder, lengths: &mut Lengths, next: Self) {
         let mut change =
-            |old: i32, new: i32| old + side.signed(lengths, new - old, 2 * MAX_SETTING);
+            |old: i32, new: i32| old + side.signed(lengths, new - old, 2 * MAX_PARAMETER);
         self.share = change(self.share, next.share).clamp(0, WHOLE_SHARE);
-        self.lift = change(self.lift, next.lift).clamp(-MAX_SETTING, MAX_SETTING);
+        self.lift = change(self.lift, next.lift).clamp(-MAX_PARAMETER, MAX_PARAMETER);
         for (old, new) in self.weights.iter_mut().zip(next.weights) {
-            *old = change(*old, new).clamp(-MAX_SETTING, MAX_SETTING);
+            *old = change(*old, new).clamp(-MAX_PARAMETER, MAX_PARAMETER);
         }
     }
 
@@ -48,21 +49,22 @@ impl Recipe {
         slack * self.share / WHOLE_SHARE
     }
 
+    /// Quantizing whole numbers in steps of `2 * limit + 1` errs by at most `limit`.
     pub fn rule(&self, lattice: &Lattice) -> Rule {
         let (slack, ends) = (lattice.slack, lattice.ends());
-        let [bend, slope, taps @ ..]: [f32; SPLINE_WEIGHTS + TAPS] =
+        let [curvature, slope, taps @ ..]: [f32; SPLINE_WEIGHTS + TAPS] =
             std::array::from_fn(|i| self.weights[i] as f32 / DIVISORS[i]);
         let limit = self.limit(slack) as f32;
         let step = 2.0 * limit + 1.0;
         let lift = (self.lift * slack) as f32 / LIFT_DIVISOR;
-        Rule { bend, slope, lift, taps, limit, step, per_step: 1.0 / step, ends }
+        Rule { curvature, slope, lift, taps, limit, step, per_step: 1.0 / step, ends }
     }
 }
 
-/// A recipe in the form that the kernels use.
+/// Parameters in the form that the kernels use.
 #[derive(Clone, Copy, Debug)]
 pub struct Rule {
-    bend: f32,
+    curvature: f32,
     slope: f32,
     lift: f32,
     /// For the target before on the line, the line before, the plane before, and both of those.
@@ -74,10 +76,11 @@ pub struct Rule {
 }
 
 impl Rule {
-    /// The interpolated value, not yet rounded.
+    /// The interpolated value, not yet rounded. A weight of 1/16 on the curvature gives the cubic
+    /// `(-a + 9b + 9c - d) / 16`, and one of 0 the straight line.
     #[inline(always)]
-    pub fn spline<S: Simd>(&self, terms: &Terms<S>) -> Floats<S> {
-        let mut correction = terms.bend * self.bend;
+    pub fn spline<S: InstructionSet>(&self, terms: &Terms<S>) -> Floats<S> {
+        let mut correction = terms.curvature * self.curvature;
         if let Some(slope) = terms.slope {
             correction += slope * self.slope;
         }
@@ -86,13 +89,13 @@ impl Rule {
 
     /// `points`, held inside the range. A missing point stays so.
     #[inline(always)]
-    pub fn hold<S: Simd>(&self, points: Floats<S>) -> Floats<S> {
+    pub fn hold<S: InstructionSet>(&self, points: Floats<S>) -> Floats<S> {
         points.max(self.ends[0]).min(self.ends[1])
     }
 
     /// The nearest point inside the range.
     #[inline(always)]
-    pub fn settle<S: Simd>(&self, values: Floats<S>) -> Floats<S> {
-        round(self.hold(values))
+    pub fn settle<S: InstructionSet>(&self, values: Floats<S>) -> Floats<S> {
+        self.hold(values).round()
     }
 }

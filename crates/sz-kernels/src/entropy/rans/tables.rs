@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 /// Frequencies add up to 2 to this power.
 pub const PROBABILITY_BITS: u32 = 10;
+/// The slots of a context.
 pub const TOTAL: i32 = 1 << PROBABILITY_BITS;
 /// Context 0 holds only the token 0, and so costs nothing. It serves the lanes with no residual.
 pub const CONTEXTS: usize = 32;
@@ -16,8 +17,10 @@ pub const ESCAPE: i32 = -128;
 
 /// An entry holds a frequency in its low bits, then a place of as many bits, then a token.
 pub const FIELD_BITS: u32 = 12;
+/// The bits of one such field.
 pub const FIELD: i32 = (1 << FIELD_BITS) - 1;
 
+/// The entries of all contexts, as each end looks them up.
 pub struct Tables {
     /// By context and token plus [`REACH`]. The place is the token's first slot.
     pub by_token: Box<[i32; CONTEXTS << TOKEN_BITS]>,
@@ -25,6 +28,7 @@ pub struct Tables {
     pub by_slot: Box<[i32; CONTEXTS << PROBABILITY_BITS]>,
 }
 
+/// The tables, built on first use.
 pub static TABLES: LazyLock<Tables> = LazyLock::new(|| {
     let entry =
         |token: i32, place: i32, frequency| (token << FIELD_BITS | place) << FIELD_BITS | frequency;
@@ -69,10 +73,10 @@ pub fn frequencies(context: usize) -> Vec<(i32, i32)> {
 }
 
 /// The probability of a token of at least `size`. It falls with the cube of large sizes, because
-/// the guess that picked the context is often far too low. Every operation here is exactly rounded.
+/// the estimate that picked the context is often far too low. Every operation here is exactly rounded.
 fn tail(context: usize, size: i32) -> f64 {
     let (octave, third) = ((context + 1) / 3, (context + 1) % 3);
-    // The middle of the guesses that pick this context.
+    // The middle of the estimates that pick this context.
     let mean = ((7 + 2 * third) << octave) as f64 / 1536.0;
     let nonzero = mean / (mean * (mean + 0.6) + 0.94).sqrt();
     let x = f64::from(size - 1) / (0.12 + 1.16 * mean);

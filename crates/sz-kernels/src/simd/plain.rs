@@ -1,6 +1,6 @@
 //! The plain forms of the lane operations.
 
-use super::{Groups, LANES, LaneSet, Move, NO_SLOT, Row, Slots};
+use super::row::{Groups, LANES, LaneSet, Move, NO_SLOT, Row, Slots};
 
 fn members(lanes: LaneSet) -> impl Iterator<Item = usize> {
     (0..LANES).filter(move |lane| lanes >> lane & 1 == 1)
@@ -9,7 +9,7 @@ fn members(lanes: LaneSet) -> impl Iterator<Item = usize> {
 pub fn fetch(from: &Slots, source: Groups<'_>, moves: &[Move], to: &mut [Row]) {
     for (lane, &slot) in from.iter().enumerate().filter(|(_, slot)| **slot != NO_SLOT) {
         let rows = &source.rows[slot as usize / LANES * source.stride..];
-        for &(row, place) in moves {
+        for &Move { from: row, to: place } in moves {
             to[usize::from(place)].0[lane] = rows[usize::from(row)].0[slot as usize % LANES];
         }
     }

@@ -1,14 +1,21 @@
 //! The lane operations in AVX-512, and in AVX2 on two halves of eight lanes.
 
-use super::{Groups, LANES, LaneSet, Move, NO_SLOT, Row, Slots};
+use super::row::{Groups, LANES, LaneSet, Move, NO_SLOT, Row, Slots};
 use bytemuck::cast;
 use fearless_simd::kernel;
 use std::arch::x86_64::*;
 
 const HALF: usize = LANES / 2;
 
-/// For each set of eight lanes: how many of its lanes lie below each lane, and which they are.
-static SHUFFLES: [[[u8; HALF]; 256]; 2] = {
+/// The permutations that stand in for AVX-512's expand and compress, for each set of eight lanes.
+struct Shuffles {
+    /// How many of the set's lanes lie below each lane.
+    ranks: [[u8; HALF]; 256],
+    /// The set's lanes, in order.
+    members: [[u8; HALF]; 256],
+}
+
+static SHUFFLES: Shuffles = {
     let [mut ranks, mut members] = [[[0; HALF]; 256]; 2];
     let mut i = 0;
     while i < 256 * HALF {
@@ -18,7 +25,7 @@ static SHUFFLES: [[[u8; HALF]; 256]; 2] = {
         members[set][rank as usize] = lane as u8;
         i += 1;
     }
-    [ranks, members]
+    Shuffles { ranks, members }
 };
 
 #[inline(always)]
@@ -37,7 +44,7 @@ pub fn fetch_avx512(from: &Slots, source: Groups<'_>, moves: &[Move], to: &mut [
         let lanes = _mm512_cmpeq_epi32_mask(groups, _mm512_set1_epi32(group as i32));
         left &= !lanes;
         let rows = &source.rows[group * source.stride..];
-        for &(row, place) in moves {
+        for &Move { from: row, to: place } in moves {
             let (row, place) = (cast(rows[usize::from(row)]), &mut to[usize::from(place)]);
             *place = cast(_mm512_mask_permutexvar_ps(cast(*place), lanes, slots, row));
         }
@@ -58,7 +65,7 @@ kernel!(
                 left &= !_mm256_movemask_ps(lanes) as u8;
                 let rows: &[[__m256; 2]] =
                     bytemuck::cast_slice(&source.rows[octet / 2 * source.stride..]);
-                for &(row, place) in moves {
+                for &Move { from: row, to: place } in moves {
                     let moved = _mm256_permutevar8x32_ps(rows[usize::from(row)][octet % 2], slots);
                     let place = &mut halves(&mut to[usize::from(place)])[half];
                     *place = _mm256_blendv_ps(*place, moved, lanes);
@@ -80,7 +87,7 @@ kernel!(
     pub fn expand_avx2(_t: Avx2, words: &[u16; LANES], lanes: LaneSet) -> [i32; LANES] {
         let half = |set: u8, first: usize| {
             let words = bytemuck::pod_read_unaligned(bytemuck::cast_slice(&words[first..][..HALF]));
-            let ranks = _mm_cvtsi64_si128(cast(SHUFFLES[0][usize::from(set)]));
+            let ranks = _mm_cvtsi64_si128(cast(SHUFFLES.ranks[usize::from(set)]));
             _mm256_permutevar8x32_epi32(_mm256_cvtepu16_epi32(words), _mm256_cvtepu8_epi32(ranks))
         };
         let [low, high] = lanes.to_le_bytes();
@@ -99,7 +106,7 @@ kernel!(
     #[inline(always)]
     pub fn compress_avx2(_t: Avx2, values: [i32; LANES], lanes: LaneSet, words: &mut [u16; LANES]) {
         let half = |set: u8, values: __m256i| {
-            let members = _mm_cvtsi64_si128(cast(SHUFFLES[1][usize::from(set)]));
+            let members = _mm_cvtsi64_si128(cast(SHUFFLES.members[usize::from(set)]));
             let picked = _mm256_permutevar8x32_epi32(values, _mm256_cvtepu8_epi32(members));
             let [low, high]: [__m128i; 2] =
                 cast(_mm256_and_si256(picked, _mm256_set1_epi32(0xffff)));

@@ -1,6 +1,6 @@
 //! The stored form of a list of boxes. Every field repeats it, so it is packed bit by bit.
 
-use crate::bits::{MAX_GAMMA_BYTES, Packer, Unpacker};
+use crate::entropy::bits::{MAX_GAMMA_BYTES, Packer, Unpacker};
 use amric_core::IndexBox;
 use amric_core::limits::{MAX_GHOST, MAX_INDEX};
 use amric_core::wire::{Malformed, gcd};

@@ -1,48 +1,54 @@
 //! Vectors of sixteen lanes with operators. A number stands for a vector that has it in every lane.
 
-use super::{LANES, LaneSet, Simd};
+use super::operations::InstructionSet;
+use super::row::{LANES, LaneSet, Row};
 use std::ops::{Add, AddAssign, BitAnd, BitOr, Div, Mul, Shl, Shr, Sub};
 
 /// A vector of type `V`, or what stands for one.
 pub trait Spread<S, V> {
+    /// The vector.
     fn spread(self, simd: S) -> V;
 }
 
 /// What [`Mask::select`] works on.
-pub trait Select<S: Simd> {
+pub trait Select<S: InstructionSet> {
+    /// `self` where the mask holds, and elsewhere `other`.
     fn select(self, mask: Mask<S>, other: Self) -> Self;
 }
 
 macro_rules! vector {
-    ($vector:ident of $raw:ident $(from $number:ty: $splat:ident, $select:ident)?) => {
+    (#[$doc:meta] $vector:ident of $raw:ident $(from $number:ty: $splat:ident, $select:ident)?) => {
+        #[$doc]
         #[derive(Clone, Copy)]
-        pub struct $vector<S: Simd> {
+        pub struct $vector<S: InstructionSet> {
+            /// The instruction set.
             pub simd: S,
             raw: S::$raw,
         }
 
-        impl<S: Simd> Spread<S, Self> for $vector<S> {
+        impl<S: InstructionSet> Spread<S, Self> for $vector<S> {
             #[inline(always)]
             fn spread(self, _: S) -> Self {
                 self
             }
         }
 
-        $(impl<S: Simd> Spread<S, $vector<S>> for $number {
+        $(impl<S: InstructionSet> Spread<S, $vector<S>> for $number {
             #[inline(always)]
             fn spread(self, simd: S) -> $vector<S> {
                 $vector::splat(simd, self)
             }
         }
 
-        impl<S: Simd> Select<S> for $vector<S> {
+        impl<S: InstructionSet> Select<S> for $vector<S> {
             #[inline(always)]
             fn select(self, mask: Mask<S>, other: Self) -> Self {
                 Self { raw: self.simd.$select(mask.raw, self.raw, other.raw), ..self }
             }
         }
 
-        impl<S: Simd> $vector<S> {
+        impl<S: InstructionSet> $vector<S> {
+            /// `number` in every lane.
             #[inline(always)]
             pub fn splat(simd: S, number: $number) -> Self {
                 Self { simd, raw: simd.$splat(number) }
@@ -51,18 +57,27 @@ macro_rules! vector {
     };
 }
 
-vector!(Floats of F from f32: splat_f, select_f);
-vector!(Ints of I from i32: splat_i, select_i);
-vector!(Mask of M);
+vector! {
+    /// Sixteen `f32`s.
+    Floats of F from f32: splat_f, select_f
+}
+vector! {
+    /// Sixteen `i32`s, whose arithmetic wraps.
+    Ints of I from i32: splat_i, select_i
+}
+vector! {
+    /// Sixteen truth values.
+    Mask of M
+}
 
 /// Gives a vector operators, and methods with no other argument or with one of its own type.
 macro_rules! methods {
     (
         $vector:ident: $($operator:ident::$function:ident = $operation:ident),*;
-        $($unary:ident = $of_one:ident -> $one:ident),*;
-        $($binary:ident = $of_two:ident -> $two:ident),*
+        $(#[$unary_doc:meta] $unary:ident = $of_one:ident -> $one:ident),*;
+        $(#[$binary_doc:meta] $binary:ident = $of_two:ident -> $two:ident),*
     ) => {
-        $(impl<S: Simd, T: Spread<S, Self>> $operator<T> for $vector<S> {
+        $(impl<S: InstructionSet, T: Spread<S, Self>> $operator<T> for $vector<S> {
             type Output = Self;
             #[inline(always)]
             fn $function(self, other: T) -> Self {
@@ -70,13 +85,15 @@ macro_rules! methods {
             }
         })*
 
-        impl<S: Simd> $vector<S> {
-            $(#[inline(always)]
+        impl<S: InstructionSet> $vector<S> {
+            $(#[$unary_doc]
+            #[inline(always)]
             pub fn $unary(self) -> $one<S> {
                 $one { simd: self.simd, raw: self.simd.$of_one(self.raw) }
             })*
 
-            $(#[inline(always)]
+            $(#[$binary_doc]
+            #[inline(always)]
             pub fn $binary(self, other: impl Spread<S, Self>) -> $two<S> {
                 let Self { simd, raw } = self;
                 $two { simd, raw: simd.$of_two(raw, other.spread(simd).raw) }
@@ -87,21 +104,40 @@ macro_rules! methods {
 
 methods! {
     Floats: Add::add = add_f, Sub::sub = sub_f, Mul::mul = mul_f, Div::div = div_f;
-    abs = abs_f -> Floats, is_number = is_number -> Mask, bits = bits -> Ints,
+    /// The magnitudes.
+    abs = abs_f -> Floats,
+    /// The lanes that are not NaN.
+    is_number = is_number -> Mask,
+    /// The same bits, as integers.
+    bits = bits -> Ints,
+    /// The whole parts, which must fit.
     truncate = truncate -> Ints;
-    min = min_f -> Floats, max = max_f -> Floats, above = above_f -> Mask
+    /// The lesser in each lane, or `self` if either is NaN.
+    min = min_f -> Floats,
+    /// The greater in each lane, or `self` if either is NaN.
+    max = max_f -> Floats,
+    /// The lanes in which `self` is greater.
+    above = above_f -> Mask
 }
 methods! {
     Ints: Add::add = add_i, Sub::sub = sub_i, Mul::mul = mul_i, BitAnd::bitand = and_i,
     BitOr::bitor = or_i;
-    float = float -> Floats, reverse = reverse -> Ints;
-    min = min_i -> Ints, max = max_i -> Ints, above = above_i -> Mask
+    /// The nearest floats.
+    float = float -> Floats,
+    /// The lanes in the opposite order.
+    reverse = reverse -> Ints;
+    /// The lesser in each lane.
+    min = min_i -> Ints,
+    /// The greater in each lane.
+    max = max_i -> Ints,
+    /// The lanes in which `self` is greater.
+    above = above_i -> Mask
 }
 methods! { Mask: BitAnd::bitand = and_m, BitOr::bitor = or_m;; }
 
 macro_rules! shift {
     ($operator:ident::$function:ident = $alike:ident, $each:ident) => {
-        impl<S: Simd> $operator<u32> for Ints<S> {
+        impl<S: InstructionSet> $operator<u32> for Ints<S> {
             type Output = Self;
             #[inline(always)]
             fn $function(self, by: u32) -> Self {
@@ -109,7 +145,7 @@ macro_rules! shift {
             }
         }
 
-        impl<S: Simd> $operator for Ints<S> {
+        impl<S: InstructionSet> $operator for Ints<S> {
             type Output = Self;
             #[inline(always)]
             fn $function(self, by: Self) -> Self {
@@ -122,48 +158,92 @@ macro_rules! shift {
 shift!(Shl::shl = left, left_each);
 shift!(Shr::shr = right, right_each);
 
-impl<S: Simd> AddAssign for Floats<S> {
+impl<S: InstructionSet> AddAssign for Floats<S> {
     #[inline(always)]
     fn add_assign(&mut self, other: Self) {
         *self = *self + other;
     }
 }
 
-impl<S: Simd> Floats<S> {
+impl<S: InstructionSet> Floats<S> {
+    /// The vector of these numbers.
     #[inline(always)]
     pub fn load(simd: S, numbers: &[f32; LANES]) -> Self {
         Self { simd, raw: simd.floats(numbers) }
     }
 
+    /// The number in each lane.
     #[inline(always)]
     pub fn to_array(self) -> [f32; LANES] {
         self.simd.array_f(self.raw)
     }
+
+    /// The nearest whole numbers, ties to even. The lanes are at most 2^22 in size.
+    #[inline(always)]
+    pub fn round(self) -> Self {
+        /// 1.5 * 2^23: a sum with it has no bits left for a fraction.
+        const ROUNDER: f32 = (3 << 22) as f32;
+        (self + ROUNDER) - ROUNDER
+    }
+
+    /// `fallback` in place of each NaN.
+    #[inline(always)]
+    pub fn or(self, fallback: impl Spread<S, Self>) -> Self {
+        self.is_number().select(self, fallback)
+    }
+
+    /// The sum of the lanes, always in one order: the upper half is added to the lower, four times.
+    #[inline(always)]
+    pub fn total(self) -> f32 {
+        let lanes = self.to_array();
+        let [a, b, c, d] =
+            std::array::from_fn(|i| (lanes[i] + lanes[i + 8]) + (lanes[i + 4] + lanes[i + 12]));
+        (a + c) + (b + d)
+    }
 }
 
-impl<S: Simd> Ints<S> {
+impl Row {
+    /// Loads the row.
+    #[inline(always)]
+    pub fn get<S: InstructionSet>(&self, simd: S) -> Floats<S> {
+        Floats::load(simd, &self.0)
+    }
+
+    /// Stores `values` in the row.
+    #[inline(always)]
+    pub fn set<S: InstructionSet>(&mut self, values: Floats<S>) {
+        self.0 = values.to_array();
+    }
+}
+
+impl<S: InstructionSet> Ints<S> {
+    /// The vector of these numbers.
     #[inline(always)]
     pub fn load(simd: S, numbers: &[i32; LANES]) -> Self {
         Self { simd, raw: simd.ints(numbers) }
     }
 
+    /// The number in each lane.
     #[inline(always)]
     pub fn to_array(self) -> [i32; LANES] {
         self.simd.array_i(self.raw)
     }
 
+    /// The lanes in which `self` is less.
     #[inline(always)]
     pub fn below(self, other: impl Spread<S, Self>) -> Mask<S> {
         other.spread(self.simd).above(self)
     }
 }
 
-impl<S: Simd> Mask<S> {
+impl<S: InstructionSet> Mask<S> {
+    /// The mask that holds in these lanes.
     #[inline(always)]
     pub fn of(simd: S, lanes: LaneSet) -> Self {
         Self { simd, raw: simd.mask(lanes) }
     }
 
+    /// The lanes in which it holds.
     #[inline(always)]
     pub fn lanes(self) -> LaneSet {
         self.simd.lanes(self.raw)
@@ -175,6 +255,7 @@ impl<S: Simd> Mask<S> {
         yes.select(self, no.spread(self.simd))
     }
 
+    /// Whether it holds in any lane.
     #[inline(always)]
     pub fn any(self) -> bool {
         self.simd.any(self.raw)

@@ -4,28 +4,28 @@ use amric_core::IndexBox;
 use std::array::from_fn;
 use std::ops::Range;
 
-/// A block of slots of the grid, along x, y and z.
-type Block = [Range<usize>; 3];
+/// A block of the grid: its slots along x, y and z.
+type Slots = [Range<usize>; 3];
 
 /// The grid that the faces of a box and its holes cut it into, with a flag per slot.
-struct Grid {
+struct CutGrid {
     cuts: [Vec<i64>; 3],
     taken: Vec<bool>,
 }
 
-impl Grid {
-    fn rows(&self, [x, y, z]: Block) -> impl Iterator<Item = Range<usize>> + use<> {
+impl CutGrid {
+    fn rows(&self, [x, y, z]: Slots) -> impl Iterator<Item = Range<usize>> + use<> {
         let [nx, ny] = [0, 1].map(|a| self.cuts[a].len() - 1);
         let starts = z.flat_map(move |z| y.clone().map(move |y| (z * ny + y) * nx));
         starts.map(move |start| start + x.start..start + x.end)
     }
 
-    fn take(&mut self, block: Block) {
+    fn take(&mut self, block: Slots) {
         self.rows(block).for_each(|row| self.taken[row].fill(true));
     }
 
     /// Extends a free block along x, then y, then z, each as far as it stays free.
-    fn grow(&self, mut block: Block) -> Block {
+    fn grow(&self, mut block: Slots) -> Slots {
         for a in 0..3 {
             while block[a].end + 1 < self.cuts[a].len() {
                 let mut next = block.clone();
@@ -54,7 +54,7 @@ pub fn complement(region: &IndexBox, holes: &[IndexBox]) -> Vec<IndexBox> {
         faces
     });
     let [nx, ny, nz] = from_fn(|a| cuts[a].len() - 1);
-    let mut grid = Grid { cuts, taken: vec![false; nx * ny * nz] };
+    let mut grid = CutGrid { cuts, taken: vec![false; nx * ny * nz] };
     for hole in holes {
         let slot = |a: usize, face| grid.cuts[a].partition_point(|&cut| cut < face);
         grid.take(from_fn(|a| slot(a, hole.lo[a])..slot(a, hole.hi[a] + 1)));

@@ -3,24 +3,24 @@
 //! The portable vectors use AVX-512 only from Ice Lake on. Many clusters have the two generations
 //! before it, where sixteen lanes in two halves are slower.
 
-use super::{LANES, LaneSet};
-use crate::vector::{greater, lesser};
+use super::exact::{greater, lesser};
+use super::row::{LANES, LaneSet};
 use fearless_simd::{f32x16, i32x16, mask32x16, prelude::*};
 #[cfg(target_arch = "x86_64")]
-use {bytemuck::cast, std::arch::x86_64::*};
+use {bytemuck::cast, fearless_simd::Avx2, std::arch::x86_64::*};
 
-/// An instruction set as the portable vectors know it.
-#[derive(Clone, Copy)]
+/// An instruction set whose sixteen lanes are portable vectors.
+#[derive(Clone, Copy, Debug)]
 pub struct Portable<S>(pub S);
 
 /// Proof that the processor has AVX-512 as Skylake had it.
 #[cfg(target_arch = "x86_64")]
-#[derive(Clone, Copy)]
-pub struct Avx512(fearless_simd::Avx2);
+#[derive(Clone, Copy, Debug)]
+pub struct Avx512(Avx2);
 
 #[cfg(target_arch = "x86_64")]
 impl Avx512 {
-    pub fn detect(avx2: fearless_simd::Avx2) -> Option<Self> {
+    pub(super) fn detect(avx2: Avx2) -> Option<Self> {
         let found = is_x86_feature_detected!("avx512f")
             && is_x86_feature_detected!("avx512vl")
             && is_x86_feature_detected!("avx512bw")
@@ -29,37 +29,56 @@ impl Avx512 {
     }
 }
 
+/// Unsafe code trusts [`InstructionSet::AVX512`], so no other type may claim it.
+mod sealed {
+    pub trait Sealed {}
+}
+
+impl<S> sealed::Sealed for Portable<S> {}
+#[cfg(target_arch = "x86_64")]
+impl sealed::Sealed for Avx512 {}
+
 macro_rules! operations {
     (
         $simd:ident;
         $($name:ident($($argument:ident: $kind:ty),*) -> $result:ty = $portable:expr, $avx512:expr;)*
     ) => {
-        /// An instruction set, with its vectors of floats, integers and truth values.
-        pub trait Operations: Copy {
+        /// Proof that the processor has an instruction set. Kernels are generic over it, and compute
+        /// with [`Floats`](super::Floats) and [`Ints`](super::Ints), or with [`Self::portable`].
+        pub trait InstructionSet: Copy + sealed::Sealed {
+            /// The same proof in the terms of `fearless_simd`.
+            type Portable: Simd;
+            /// A vector of floats.
             type F: Copy;
+            /// A vector of integers.
             type I: Copy;
+            /// A vector of truth values.
             type M: Copy;
+            /// Whether the lanes are AVX-512's, which a value of this type then proves to exist.
+            const AVX512: bool;
+
+            /// The token for vectors of other lengths and types of lane, such as `f64`.
+            fn portable(self) -> Self::Portable;
             /// Runs `body`, compiled for this instruction set.
             fn run<R>(self, body: impl FnOnce() -> R) -> R;
-            #[cfg(target_arch = "x86_64")]
-            fn x86(self) -> (Option<Avx512>, Option<fearless_simd::Avx2>);
-            $(fn $name(self, $($argument: $kind),*) -> $result;)*
+            $(#[doc(hidden)] fn $name(self, $($argument: $kind),*) -> $result;)*
         }
 
-        impl<S: Simd> Operations for Portable<S> {
+        impl<S: Simd> InstructionSet for Portable<S> {
+            type Portable = S;
             type F = f32x16<S>;
             type I = i32x16<S>;
             type M = mask32x16<S>;
+            const AVX512: bool = false;
+
+            #[inline(always)]
+            fn portable(self) -> S {
+                self.0
+            }
 
             #[inline(always)]
             fn run<R>(self, body: impl FnOnce() -> R) -> R {
                 self.0.vectorize(body)
-            }
-
-            #[cfg(target_arch = "x86_64")]
-            #[inline(always)]
-            fn x86(self) -> (Option<Avx512>, Option<fearless_simd::Avx2>) {
-                (None, self.0.level().as_avx2())
             }
 
             $(#[inline(always)]
@@ -71,10 +90,17 @@ macro_rules! operations {
         }
 
         #[cfg(target_arch = "x86_64")]
-        impl Operations for Avx512 {
+        impl InstructionSet for Avx512 {
+            type Portable = Avx2;
             type F = __m512;
             type I = __m512i;
             type M = __mmask16;
+            const AVX512: bool = true;
+
+            #[inline(always)]
+            fn portable(self) -> Avx2 {
+                self.0
+            }
 
             #[inline(always)]
             fn run<R>(self, body: impl FnOnce() -> R) -> R {
@@ -86,11 +112,6 @@ macro_rules! operations {
                 }
                 // SAFETY: `detect` has found AVX-512, and the AVX2 level includes the others.
                 unsafe { with_avx512(body) }
-            }
-
-            #[inline(always)]
-            fn x86(self) -> (Option<Avx512>, Option<fearless_simd::Avx2>) {
-                (Some(self), Some(self.0))
             }
 
             $(#[inline(always)]

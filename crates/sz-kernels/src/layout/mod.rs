@@ -1,12 +1,18 @@
 //! Which cells a chunk holds.
 
-use super::box_list::{self, MAX_BOXES, MAX_REACH};
-use super::complement::complement;
-use super::{Error, MAX_CHUNK_VALUES};
-use crate::bits::{MAX_GAMMA_BYTES, Packer, Unpacker};
+mod box_list;
+mod complement;
+
+use crate::entropy::bits::{MAX_GAMMA_BYTES, Packer, Unpacker};
+use crate::error::Error;
 use amric_core::wire::{Malformed, Reader};
-use amric_core::{IndexBox, Precision};
+use amric_core::{IndexBox, View};
+use box_list::{MAX_BOXES, MAX_REACH};
+use complement::complement;
 use std::sync::OnceLock;
+
+/// The most values that one chunk may hold. HDF5 limits a chunk to 4 GiB.
+pub const MAX_CHUNK_VALUES: usize = 1 << 28;
 
 /// A chunk's boxes, and the parts of each that a finer level covers. All fields share one, and
 /// with it the work of deriving its stored form and its uncovered parts.
@@ -28,6 +34,12 @@ impl PartialEq for Layout {
 
 fn total_cells(boxes: &[IndexBox]) -> usize {
     boxes.iter().map(IndexBox::cells).fold(0, usize::saturating_add)
+}
+
+/// The views of some parts of each box.
+fn part_views<'a, T>(boxes: &[View<'a, T>], parts: &[Vec<IndexBox>]) -> Vec<View<'a, T>> {
+    let of_box = boxes.iter().zip(parts);
+    of_box.flat_map(|(view, parts)| parts.iter().map(|part| view.part(*part))).collect()
 }
 
 impl Layout {
@@ -81,6 +93,16 @@ impl Layout {
         self.kept.get_or_init(|| pairs.map(|(region, holes)| complement(region, holes)).collect())
     }
 
+    /// The views of the [kept](Self::kept) parts, given those of the boxes.
+    pub(crate) fn kept_views<'a, T>(&self, boxes: &[View<'a, T>]) -> Vec<View<'a, T>> {
+        part_views(boxes, self.kept())
+    }
+
+    /// The views of the covered parts, given those of the boxes.
+    pub(crate) fn covered_views<'a, T>(&self, boxes: &[View<'a, T>]) -> Vec<View<'a, T>> {
+        part_views(boxes, &self.covered)
+    }
+
     /// Whether any cell is covered.
     pub fn is_partly_covered(&self) -> bool {
         self.covered.iter().any(|parts| !parts.is_empty())
@@ -91,14 +113,7 @@ impl Layout {
         self.values
     }
 
-    /// The size that no chunk of this layout exceeds, whatever its values and settings: the raw
-    /// values, the stored layout, and 7 bytes.
-    pub fn max_chunk_bytes(&self, precision: Precision) -> usize {
-        let stored = self.stored(self.is_partly_covered()).len();
-        self.values * precision.bytes() + stored + super::header::FRAME_BYTES
-    }
-
-    pub(super) fn stored(&self, with_covered: bool) -> &[u8] {
+    pub(crate) fn stored(&self, with_covered: bool) -> &[u8] {
         self.stored[usize::from(with_covered)].get_or_init(|| {
             let (count, parts) = (self.boxes.len(), self.covered.concat());
             let most = box_list::max_bytes(count)
@@ -117,7 +132,7 @@ impl Layout {
         })
     }
 
-    pub(super) fn read(input: &mut Reader<'_>, with_covered: bool) -> Result<Self, Malformed> {
+    pub(crate) fn read(input: &mut Reader<'_>, with_covered: bool) -> Result<Self, Malformed> {
         const COUNTS: Malformed = Malformed("the covered parts do not match their counts");
         let bytes = input.rest().len();
         let (boxes, covered) = Unpacker::take(input, |bits| {

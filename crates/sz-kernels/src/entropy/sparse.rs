@@ -3,8 +3,9 @@
 //! Huffman coding spends at least a bit on each symbol. So only the bytes that are not zero are
 //! coded, with a layer of bits that says where they lie, and that layer is coded in the same way.
 
-use crate::huffman::{self, Stream};
-use crate::vector::{Isa, dispatch, room};
+use super::huffman::{self, Stream};
+use crate::buffer::room;
+use crate::simd::{Isa, dispatch};
 use amric_core::wire::{Malformed, Put, Reader};
 use fearless_simd::prelude::*;
 use fearless_simd::{mask8x64, u8x64};
@@ -30,13 +31,14 @@ pub struct SparseParts<'a> {
 }
 
 impl<'a> SparseParts<'a> {
-    pub(crate) fn write(&self, out: &mut Vec<u8>) {
+    /// Appends the stream to `out`.
+    pub fn write(&self, out: &mut Vec<u8>) {
         write_counts(&self.counts, out);
         self.streams.iter().rev().flatten().for_each(|stream| stream.write(out));
     }
 
     /// Takes the stream of `length` bytes from `input`.
-    pub(crate) fn read(input: &mut Reader<'a>, length: usize) -> Result<Self, Malformed> {
+    pub fn read(input: &mut Reader<'a>, length: usize) -> Result<Self, Malformed> {
         let mut counts: [_; LAYERS] = std::array::from_fn(|layer| layer_size(length, layer));
         for count in counts[..TOP].iter_mut().rev() {
             *count = input.at_most(*count)?;
@@ -75,7 +77,7 @@ impl Sparse {
             let (lower, upper) = self.layers.split_at_mut(layer + 1);
             let (bytes, bits) = (room(&mut lower[layer], padded), room(&mut upper[0], padded / 8));
             bytes[size..].fill(0);
-            *count = dispatch!(isa.level, simd => squeeze(simd, bytes, bits));
+            *count = dispatch!(isa, portable simd => squeeze(simd, bytes, bits));
         }
         write_counts(&counts, out);
         for (layer, count) in self.layers.iter().zip(counts).rev() {
@@ -102,7 +104,7 @@ impl Sparse {
             if let Some(bits) = upper.first() {
                 let (symbols, bits) = (&self.symbols[..count + BLOCK], &bits[..]);
                 let blocks = &mut bytes[..size.next_multiple_of(BLOCK)];
-                let used = dispatch!(isa.level, simd => spread(simd, symbols, bits, blocks));
+                let used = dispatch!(isa, portable simd => spread(simd, symbols, bits, blocks));
                 if used != Some(count) || blocks[size..].iter().any(|&byte| byte != 0) {
                     return Err(Malformed("a sparse stream's layers disagree"));
                 }

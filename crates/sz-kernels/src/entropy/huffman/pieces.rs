@@ -2,17 +2,24 @@
 //!
 //! Decoding stays on the baseline instruction set on purpose: compiled for AVX-512, it is slower.
 
-use super::{Code, Stream, Symbol};
-use crate::bits::{MAX_BITS, Packer, peek};
-use crate::vector::dispatch;
+use super::code::Code;
+use super::symbol::Symbol;
+use crate::entropy::bits::{MAX_BITS, Packer, peek};
+use crate::simd::{Isa, dispatch};
 use amric_core::wire::Malformed;
-use fearless_simd::Level;
 
 /// Pieces that are decoded together, to hide the latency of each one's table lookups.
 const ABREAST: usize = 4;
 /// A decoding entry holds a word's length in its low bits, and its symbol above them.
 const LENGTH_BITS: u32 = 8;
 const LENGTH_MASK: u32 = (1 << LENGTH_BITS) - 1;
+
+/// A symbol's word, as the packer wants it.
+#[derive(Clone, Copy, Default)]
+struct Entry {
+    bits: u32,
+    length: u32,
+}
 
 /// Words that always fit one load or store.
 const fn group<S: Symbol>() -> usize {
@@ -22,9 +29,10 @@ const fn group<S: Symbol>() -> usize {
 /// Appends the sizes of the pieces, and then the pieces.
 pub fn encode<S: Symbol>(code: &Code, symbols: &[S], out: &mut Vec<u8>) {
     let last = code.words().last().map_or(0, |word| usize::from(word.symbol));
-    let mut table = vec![(0u32, 0u32); (last + 1).max(u8::ALPHABET)];
+    let mut table = vec![Entry::default(); (last + 1).max(u8::ALPHABET)];
     for word in code.words() {
-        table[usize::from(word.symbol)] = (word.bits.into(), word.length.into());
+        table[usize::from(word.symbol)] =
+            Entry { bits: word.bits.into(), length: word.length.into() };
     }
     let sizes = out.len();
     out.resize(sizes + 2 * symbols.len().div_ceil(S::PIECE), 0);
@@ -32,7 +40,7 @@ pub fn encode<S: Symbol>(code: &Code, symbols: &[S], out: &mut Vec<u8>) {
         let start = out.len();
         Packer::append(out, (piece.len() * S::MAX_LENGTH as usize).div_ceil(8), |packer| {
             // The newer instruction sets shift by a variable amount more cheaply.
-            dispatch!(Level::new(), _ => pack(&table, piece, packer));
+            dispatch!(Isa::default(), _ => pack(&table, piece, packer));
         });
         let size = (out.len() - start) as u16;
         out[sizes + 2 * index..][..2].copy_from_slice(&size.to_le_bytes());
@@ -40,7 +48,7 @@ pub fn encode<S: Symbol>(code: &Code, symbols: &[S], out: &mut Vec<u8>) {
 }
 
 #[inline(always)]
-fn pack<S: Symbol>(table: &[(u32, u32)], piece: &[S], packer: &mut Packer<'_>) {
+fn pack<S: Symbol>(table: &[Entry], piece: &[S], packer: &mut Packer<'_>) {
     assert!(table.len() >= u8::ALPHABET, "so that bytes need no bounds check");
     // A local copy stays in registers.
     let mut bits = std::mem::take(packer);
@@ -53,32 +61,37 @@ fn pack<S: Symbol>(table: &[(u32, u32)], piece: &[S], packer: &mut Packer<'_>) {
 }
 
 #[inline(always)]
-fn pack_group<S: Symbol>(table: &[(u32, u32)], group: &[S], bits: &mut Packer<'_>) {
+fn pack_group<S: Symbol>(table: &[Entry], group: &[S], bits: &mut Packer<'_>) {
     let (mut words, mut count) = (0, 0);
     for &symbol in group {
-        let (word, length) = table[symbol.into()];
-        words |= u64::from(word) << count;
-        count += length;
+        let entry = table[symbol.into()];
+        words |= u64::from(entry.bits) << count;
+        count += entry.length;
     }
     bits.put(words, count);
 }
 
-/// Fills `out` from a stream that was read for so many symbols.
-pub fn decode<S: Symbol>(stream: &Stream<'_>, out: &mut [S]) -> Result<(), Malformed> {
-    let mut table = vec![0u32; 1 << stream.code.longest()];
-    for word in stream.code.words() {
+/// Fills `out` from `pieces` of these `sizes`, which are as many as `out` needs.
+pub fn decode<S: Symbol>(
+    code: &Code,
+    sizes: &[[u8; 2]],
+    pieces: &[u8],
+    out: &mut [S],
+) -> Result<(), Malformed> {
+    let mut table = vec![0u32; 1 << code.longest()];
+    for word in code.words() {
         let entry = u32::from(word.symbol) << LENGTH_BITS | u32::from(word.length);
         table[word.bits.into()..].iter_mut().step_by(1 << word.length).for_each(|e| *e = entry);
     }
     let mut start = 0;
-    for (batch, sizes) in out.chunks_mut(ABREAST * S::PIECE).zip(stream.sizes.chunks(ABREAST)) {
+    for (batch, sizes) in out.chunks_mut(ABREAST * S::PIECE).zip(sizes.chunks(ABREAST)) {
         let (mut positions, mut ends) = ([0; ABREAST], [0; ABREAST]);
         for (i, size) in sizes.iter().enumerate() {
             positions[i] = 8 * start;
             start += usize::from(u16::from_le_bytes(*size));
             ends[i] = start;
         }
-        abreast(&table, stream.pieces, &mut positions, batch);
+        abreast(&table, pieces, &mut positions, batch);
         if positions.map(|position| position.div_ceil(8)) != ends {
             return Err(Malformed("a Huffman piece has the wrong size"));
         }

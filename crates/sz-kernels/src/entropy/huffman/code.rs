@@ -1,7 +1,7 @@
 //! The code table: lengths from counts, their stored form, and the canonical words.
 
-use super::Symbol;
-use crate::bits::{MAX_GAMMA_BYTES, Packer, Unpacker};
+use super::symbol::Symbol;
+use crate::entropy::bits::{MAX_GAMMA_BYTES, Packer, Unpacker};
 use amric_core::wire::{Malformed, Reader};
 
 const LONGEST: usize = <u16 as Symbol>::MAX_LENGTH as usize;

@@ -1,11 +1,12 @@
-//! The side stream: an adaptive binary arithmetic coder for everything but the residuals.
+//! An adaptive binary arithmetic coder, which needs no carry: a byte leaves once both ends of the
+//! interval agree on it.
 //!
 //! Writer and reader have one interface. Each call takes the value to write and returns the value
 //! that the stream holds, so one piece of code describes both directions.
 
 /// Probabilities are fractions of 2 to this power.
-const ODDS_BITS: u32 = 16;
-const EVEN: u32 = 1 << (ODDS_BITS - 1);
+const PROBABILITY_BITS: u32 = 16;
+const EVEN: u32 = 1 << (PROBABILITY_BITS - 1);
 /// A settled probability moves by 2 to the minus this power of the way.
 const SLOWEST_SHIFT: u32 = 5;
 /// The bits of the interval that leave it at a time.
@@ -13,12 +14,12 @@ const TOP_BYTE: u32 = 0xff00_0000;
 
 /// The learnt probability that a bit is set.
 #[derive(Clone, Copy)]
-pub struct Odds {
+pub struct Probability {
     set: u16,
     seen: u16,
 }
 
-impl Default for Odds {
+impl Default for Probability {
     fn default() -> Self {
         Self { set: EVEN as u16, seen: 0 }
     }
@@ -26,25 +27,30 @@ impl Default for Odds {
 
 /// The learnt probabilities that a number has more than 0, 1, 2... bits.
 #[derive(Clone, Copy, Default)]
-pub struct Lengths([Odds; 24]);
+pub struct Lengths([Probability; 24]);
 
-/// Either end of the side stream.
-pub trait Side {
-    /// A bit that is set with probability `odds`.
-    fn bit_with(&mut self, odds: u32, value: bool) -> bool;
+/// Either end of a stream.
+pub trait BinaryCoder {
+    /// A bit that is set with this probability, in 65536ths.
+    fn bit_with(&mut self, probability: u32, value: bool) -> bool;
 
     /// A bit whose probability is learnt.
     #[inline]
-    fn bit(&mut self, odds: &mut Odds, value: bool) -> bool {
-        let value = self.bit_with(odds.set.into(), value);
-        let shift = (odds.seen + 2).ilog2();
-        odds.seen += u16::from(shift < SLOWEST_SHIFT);
-        odds.set =
-            if value { odds.set + (!odds.set >> shift) } else { odds.set - (odds.set >> shift) };
+    fn bit(&mut self, probability: &mut Probability, value: bool) -> bool {
+        let value = self.bit_with(probability.set.into(), value);
+        // p += (bit - p) / n, as in counting, with n cut to a power of two. Once n stops growing,
+        // old bits are forgotten.
+        let shift = (probability.seen + 2).ilog2();
+        probability.seen += u16::from(shift < SLOWEST_SHIFT);
+        probability.set = if value {
+            probability.set + (!probability.set >> shift)
+        } else {
+            probability.set - (probability.set >> shift)
+        };
         value
     }
 
-    /// The low `count` bits of a number, highest first, at even odds.
+    /// The low `count` bits of a number, highest first, each as likely set as not.
     fn bits(&mut self, count: u32, value: u64) -> u64 {
         let next = |bits, i: u32| bits << 1 | u64::from(self.bit_with(EVEN, value >> i & 1 == 1));
         (0..count).rev().fold(0, next)
@@ -84,8 +90,10 @@ impl Default for Interval {
 impl Interval {
     /// The last number that stands for a set bit.
     #[inline]
-    fn split(&self, odds: u32) -> u32 {
-        self.low + ((u64::from(self.high - self.low) * u64::from(odds)) >> ODDS_BITS) as u32
+    fn split(&self, probability: u32) -> u32 {
+        self.low
+            + ((u64::from(self.high - self.low) * u64::from(probability)) >> PROBABILITY_BITS)
+                as u32
     }
 
     /// Keeps one side of `split`, and passes on each leading byte that is then settled.
@@ -101,12 +109,13 @@ impl Interval {
 
 /// The writing end.
 #[derive(Default)]
-pub struct SideWriter {
+pub struct BinaryWriter {
     interval: Interval,
     bytes: Vec<u8>,
 }
 
-impl SideWriter {
+impl BinaryWriter {
+    /// The bytes of the stream.
     pub fn finish(mut self) -> Vec<u8> {
         // With the zeros that a reader supplies, this byte lies inside the interval.
         self.bytes.push(self.interval.high.to_be_bytes()[0]);
@@ -114,23 +123,24 @@ impl SideWriter {
     }
 }
 
-impl Side for SideWriter {
+impl BinaryCoder for BinaryWriter {
     #[inline]
-    fn bit_with(&mut self, odds: u32, value: bool) -> bool {
-        self.interval.narrow(self.interval.split(odds), value, |byte| self.bytes.push(byte));
+    fn bit_with(&mut self, probability: u32, value: bool) -> bool {
+        self.interval.narrow(self.interval.split(probability), value, |byte| self.bytes.push(byte));
         value
     }
 }
 
 /// The reading end. Zeros follow the last byte.
-pub struct SideReader<'a> {
+pub struct BinaryReader<'a> {
     interval: Interval,
     window: u32,
     bytes: &'a [u8],
     taken: usize,
 }
 
-impl<'a> SideReader<'a> {
+impl<'a> BinaryReader<'a> {
+    /// A reader at the start of `bytes`, which may be any.
     pub fn new(bytes: &'a [u8]) -> Self {
         let window = u32::from_be_bytes(std::array::from_fn(|i| *bytes.get(i).unwrap_or(&0)));
         Self { interval: Interval::default(), window, bytes, taken: size_of::<u32>() }
@@ -142,15 +152,48 @@ impl<'a> SideReader<'a> {
     }
 }
 
-impl Side for SideReader<'_> {
+impl BinaryCoder for BinaryReader<'_> {
     #[inline]
-    fn bit_with(&mut self, odds: u32, _: bool) -> bool {
-        let split = self.interval.split(odds);
+    fn bit_with(&mut self, probability: u32, _: bool) -> bool {
+        let split = self.interval.split(probability);
         let value = self.window <= split;
         self.interval.narrow(split, value, |_| {
             self.window = self.window << 8 | u32::from(*self.bytes.get(self.taken).unwrap_or(&0));
             self.taken += 1;
         });
         value
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::dice::Dice;
+
+    #[test]
+    fn a_stream_returns_what_was_written() {
+        fn talk(side: &mut impl BinaryCoder, count: usize, knows: bool) -> Vec<i64> {
+            let (mut dice, mut probability, mut lengths) =
+                (Dice(count as u64), Probability::default(), Lengths::default());
+            let say = |_| {
+                let (rare, number) =
+                    (knows & (dice.below(50) == 0), dice.of_any_size(30) * i32::from(knows));
+                let heard = [
+                    side.bit(&mut probability, rare).into(),
+                    side.signed(&mut lengths, number, i32::MAX).into(),
+                ];
+                assert!(!knows || heard == [i64::from(rare), number.into()]);
+                heard
+            };
+            (0..count).flat_map(say).collect()
+        }
+        for count in (0..200).chain([50_000]) {
+            let mut writer = BinaryWriter::default();
+            let written = talk(&mut writer, count, true);
+            let bytes = writer.finish();
+            let mut reader = BinaryReader::new(&bytes);
+            assert_eq!(talk(&mut reader, count, false), written);
+            assert!(reader.is_at_end());
+        }
     }
 }

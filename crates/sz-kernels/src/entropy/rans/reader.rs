@@ -1,0 +1,132 @@
+//! The reading end.
+
+use super::channel::{Buffers, Channel, Escapes, Rows};
+use super::distribution::{Distribution, centre};
+use super::state::{LOWEST, States, WORD_BITS};
+use super::tables::{FIELD, FIELD_BITS, PROBABILITY_BITS, TABLES, TOTAL, Tables};
+use crate::buffer::room;
+use crate::entropy::binary::{BinaryCoder, BinaryReader};
+use crate::simd::{InstructionSet, Ints, LANES, expand, gather};
+use amric_core::wire::{Malformed, Reader};
+
+/// How far a decoder has come.
+#[derive(Clone, Copy)]
+struct Position {
+    states: States,
+    taken: usize,
+}
+
+/// The reading end. Damaged streams give wrong codes, and [`Self::finish`] then fails.
+pub struct RansReader<'a> {
+    escapes: Escapes<BinaryReader<'a>>,
+    /// The words, followed by a row of zeros.
+    words: &'a [u16],
+    position: Position,
+}
+
+impl<'a> RansReader<'a> {
+    /// Takes both streams from `input`.
+    pub fn new<'b: 'a>(
+        input: &mut Reader<'b>,
+        buffers: &'a mut Buffers,
+    ) -> Result<Self, Malformed> {
+        let escapes = Escapes::new(BinaryReader::new(input.block()?));
+        let word = |input: &mut Reader<'_>| input.take(2).map(bytemuck::pod_read_unaligned::<u16>);
+        let mut states = [[LOWEST; LANES]; 2];
+        for states in &mut states {
+            let used = word(input)?;
+            for lane in (0..LANES).filter(|lane| used >> lane & 1 == 1) {
+                let low = i32::from(word(input)?);
+                states[lane] = low | (input.at_most(LOWEST as usize - 1)? as i32) << WORD_BITS;
+            }
+        }
+        let count = input.count()?;
+        let bytes = input.take(2 * count)?;
+        let words = room(&mut buffers.words, count + LANES);
+        bytemuck::cast_slice_mut(&mut words[..count]).copy_from_slice(bytes);
+        words[count..].fill(0);
+        Ok(Self { escapes, words, position: Position { states, taken: 0 } })
+    }
+
+    /// Succeeds if both streams end just here.
+    pub fn finish(self) -> Result<(), Malformed> {
+        let Position { states, taken } = self.position;
+        let spent = states == [[LOWEST; LANES]; 2] && taken + LANES == self.words.len();
+        (spent && self.escapes.side.is_at_end())
+            .then_some(())
+            .ok_or(Malformed("the codes do not fit the boxes"))
+    }
+}
+
+impl Channel for RansReader<'_> {
+    const WRITES: bool = false;
+
+    fn side(&mut self) -> &mut impl BinaryCoder {
+        &mut self.escapes.side
+    }
+
+    #[inline(always)]
+    fn rows(&mut self, _: usize) -> impl Rows {
+        Reading {
+            tables: &TABLES,
+            escapes: &mut self.escapes,
+            words: self.words,
+            position: self.position,
+            home: &mut self.position,
+        }
+    }
+}
+
+struct Reading<'a, 'b> {
+    tables: &'a Tables,
+    escapes: &'a mut Escapes<BinaryReader<'b>>,
+    words: &'a [u16],
+    position: Position,
+    home: &'a mut Position,
+}
+
+impl Reading<'_, '_> {
+    /// Gives a word to each lane of a used state that has fallen too low, and lets the other state
+    /// have its turn.
+    #[inline(always)]
+    fn refill<S: InstructionSet>(&mut self, state: Ints<S>) {
+        let simd = state.simd;
+        let Position { states, taken } = &mut self.position;
+        let low = state.below(LOWEST);
+        let lanes = low.lanes();
+        let next = self.words[(*taken).min(self.words.len() - LANES)..].first_chunk();
+        let words = Ints::load(simd, &expand(simd, next.expect("a row of zeros follows"), lanes));
+        *taken += lanes.count_ones() as usize;
+        states[0] = Ints::load(simd, &states[1]).to_array();
+        states[1] = low.select((state << WORD_BITS) | words, state).to_array();
+    }
+}
+
+impl Rows for Reading<'_, '_> {
+    #[inline(always)]
+    fn codes<S: InstructionSet>(
+        &mut self,
+        Distribution { context, shift }: Distribution<S>,
+        _: Ints<S>,
+    ) -> Ints<S> {
+        let simd = context.simd;
+        let state = Ints::load(simd, &self.position.states[0]);
+        let at = (context << PROBABILITY_BITS) | (state & (TOTAL - 1));
+        let entries = Ints::load(simd, &gather(simd, &self.tables.by_slot, at.to_array()));
+        // x = f * (x / M) + (x % M - s), and the entry holds both f and the bracket.
+        self.refill(
+            (entries & FIELD) * (state >> PROBABILITY_BITS) + ((entries >> FIELD_BITS) & FIELD),
+        );
+        let tokens = self.escapes.exchange(entries, entries >> (2 * FIELD_BITS));
+        let Some(shift) = shift else { return tokens };
+        let state = Ints::load(simd, &self.position.states[0]);
+        let rest = state >> shift;
+        self.refill(rest);
+        (tokens << shift) + (state - (rest << shift)) - centre(shift)
+    }
+
+    #[inline(always)]
+    fn close(self) {
+        *self.home = self.position;
+    }
+}

@@ -1,0 +1,89 @@
+//! The choice of how to store a chunk. The CPU and every other device ask here.
+
+use crate::layout::Layout;
+use crate::scan;
+use crate::settings::{Bound, Covered, Preset, Settings};
+use amric_core::{Real, View};
+
+/// What must be known of the values to choose. The default is that of ordinary ones.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Survey {
+    /// Whether all cells have the same bits.
+    pub constant: bool,
+    /// Whether every finite value is a whole number below 2^16 in magnitude. It only matters under
+    /// [`Settings::exact_counts`].
+    pub only_counts: bool,
+}
+
+impl Survey {
+    /// Looks at values on the host. On ordinary ones each scan ends at once.
+    pub(crate) fn of<T: Real>(boxes: &[View<'_, T>], settings: &Settings) -> Self {
+        let constant = scan::constant(boxes).is_some();
+        let only_counts = !constant && settings.exact_counts && scan::only_counts(boxes);
+        Self { constant, only_counts }
+    }
+}
+
+/// How a chunk is to be stored.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Storage {
+    /// How the stored cells are coded.
+    pub method: Method,
+    /// Whether covered cells are left out.
+    pub dropped: bool,
+}
+
+/// A way to code cells. A lossy one gives way to [`Self::Exact`] if no two finite values differ, or
+/// if its result is [bulky](is_bulky) and no smaller.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Method {
+    /// One value for all.
+    Constant,
+    /// Bit for bit, by whichever codec is smallest.
+    Exact,
+    /// Within an absolute bound, by the preset's codec, or by `fast` if that declines.
+    Absolute {
+        /// Whose codec to try first.
+        preset: Preset,
+        /// Positive and finite.
+        bound: f64,
+        /// Whether to cancel the mean error of the uncovered cells.
+        cancel_bias: bool,
+    },
+    /// The same on a map of the values, under which their bound becomes an absolute one.
+    Mapped {
+        /// Whose codec to try first.
+        preset: Preset,
+        /// The largest error as a fraction of the value.
+        relative: f64,
+    },
+}
+
+/// How to store a chunk of this layout, whose bound is not negative.
+pub fn choose(layout: &Layout, settings: &Settings, survey: Survey) -> Storage {
+    // Only `fast` has a lattice that depends on the bound alone.
+    let preset = if settings.rewritable { Preset::Fast } else { settings.preset };
+    let method = if survey.constant {
+        Method::Constant
+    } else if layout.values() == 0 || settings.exact_counts && survey.only_counts {
+        Method::Exact
+    } else {
+        match settings.bound {
+            Bound::Lossless | Bound::Abs(0.0) | Bound::PwRel(0.0) => Method::Exact,
+            Bound::Abs(bound) => Method::Absolute {
+                preset,
+                bound: bound.min(f64::MAX),
+                cancel_bias: !settings.rewritable,
+            },
+            Bound::PwRel(relative) => Method::Mapped { preset, relative },
+        }
+    };
+    let lossy = !matches!(method, Method::Constant | Method::Exact);
+    let dropped = lossy && settings.covered == Covered::Drop && layout.is_partly_covered();
+    Storage { method, dropped }
+}
+
+/// Whether a lossy body is so large that the exact codecs might do better: over half the raw size.
+pub fn is_bulky<T>(body_bytes: usize, cells: usize) -> bool {
+    2 * body_bytes > cells * size_of::<T>()
+}

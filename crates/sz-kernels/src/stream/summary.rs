@@ -1,0 +1,34 @@
+//! What the encoder tells its caller.
+
+use crate::codec::Codec;
+use crate::contract::Encoded;
+use amric_core::Range;
+
+/// What the encoder learnt about a chunk.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Summary {
+    /// The range of the finite values, dropped ones included. A zero at either end is +0.
+    pub range: Range,
+    /// The codec that was used.
+    pub codec: Codec,
+    /// Whether every value comes back bit for bit.
+    pub exact: bool,
+    /// Whether covered cells were left out.
+    pub dropped: bool,
+    /// The largest error of any stored value, if the codec has measured it.
+    pub largest_error: Option<f64>,
+}
+
+impl Summary {
+    /// For a chunk of all cells, which may have changed.
+    pub(crate) fn lossy(codec: Codec, encoded: Encoded) -> Self {
+        let Encoded { range, largest_error } = encoded;
+        Self { range, codec, exact: false, dropped: false, largest_error }
+    }
+
+    /// For a chunk of all cells, bit for bit.
+    pub(crate) fn exact(codec: Codec, encoded: Encoded) -> Self {
+        Self { exact: true, ..Self::lossy(codec, encoded) }
+    }
+}
