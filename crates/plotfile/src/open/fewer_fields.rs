@@ -5,7 +5,6 @@ use super::mesh::Mesh;
 use crate::error::{Error, Result};
 use crate::recipe::multifab::{MeshLevel, MultiFab};
 use crate::text::header;
-use crate::text::index::Version;
 use crate::text::patch::Patch;
 
 /// Keeps only `fields` of a main mesh. Any other mesh stays as it is.
@@ -27,30 +26,20 @@ pub fn keep(mesh: &mut Mesh, listing: &Listing, fields: &[usize]) -> Result<()> 
     header.text.patch = Patch::between(header::render(&mesh.hierarchy), &text);
     mesh.stored_fields = Some(stored);
     let mut ends = vec![0; listing.sizes.len()];
-    let mut levels = mesh.levels.iter_mut().zip(MeshLevel::all(&mesh.hierarchy));
-    levels.try_for_each(|(level, of)| repack(&mut level.multifab, of, listing, &mut ends))
-}
-
-/// Puts each box, now smaller, right after the last one in its file. `ends` says where that is.
-fn repack(
-    multifab: &mut MultiFab,
-    of: MeshLevel<'_>,
-    listing: &Listing,
-    ends: &mut [u64],
-) -> Result<()> {
-    let folder = |file| listing.tree.path(file).parent();
-    if let Some(file) = multifab.files().find(|&file| folder(file) != folder(multifab.index_file)) {
-        let problem = "is not beside its index file, so no field can be left out of it";
-        return Err(Error::content(listing.files.path(file), problem));
-    }
-    multifab.head = multifab.head.endings_only();
-    for (b, fab) in multifab.fabs.iter_mut().enumerate() {
-        if multifab.version == Version::FabLines {
-            fab.usual_line = true;
-            fab.line_bytes = of.fab_line(b, fab.big_endian).render().len();
-        }
-        fab.offset = ends[fab.file];
-        ends[fab.file] = fab.values(of, b).end();
+    for (level, of) in mesh.levels.iter_mut().zip(MeshLevel::all(&mesh.hierarchy)) {
+        check_beside_index(&level.multifab, listing)?;
+        level.multifab.repack(of, &mut ends);
     }
     Ok(())
+}
+
+/// A head that is written anew names each data file without a folder.
+fn check_beside_index(multifab: &MultiFab, listing: &Listing) -> Result<()> {
+    let folder = |file| listing.tree.path(file).parent();
+    let Some(file) = multifab.files().find(|&file| folder(file) != folder(multifab.index_file))
+    else {
+        return Ok(());
+    };
+    let problem = "is not beside its index file, so no field can be left out of it";
+    Err(Error::content(listing.files.path(file), problem))
 }

@@ -59,12 +59,7 @@ impl Folder {
             return Err(Error::incomplete(root, problem));
         }
         let mut folder = Self::bare(kind, Listing::of(root, HashSet::new())?);
-        let promised = || match kind {
-            FolderKind::Plotfile | FolderKind::Checkpoint => {
-                search::promised_multifabs(&folder.listing)
-            }
-            _ => Ok(Vec::new()),
-        };
+        let promised = || search::promised_multifabs(&folder.listing, kind);
         let main = || has_main.then(|| Mesh::open_main(&folder.listing)).transpose();
         let (main, promised) = rayon::join(main, promised);
         folder.meshes.extend(main?);

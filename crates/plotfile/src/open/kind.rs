@@ -4,10 +4,10 @@ use crate::text::header;
 use crate::text::lines::Lines;
 use crate::text::particles::VERSION_START;
 use std::ffi::OsStr;
-use std::fs::File;
+use std::fs::{DirEntry, File};
 use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 /// How the first lines of the usual plotfiles start. Codes are free to choose others.
 const PLOTFILE_VERSIONS: [&str; 3] = ["HyperCLaw", "NavierStokes", "CartGrid"];
@@ -62,17 +62,17 @@ pub fn folder_kind(root: &Path) -> FolderKind {
 fn by_multifabs(root: &Path) -> Option<FolderKind> {
     let in_level = COARSEST_LEVELS.iter().flat_map(|level| children(&root.join(level)));
     let mut found = false;
-    for path in in_level {
-        let name = path.file_name().unwrap_or_default();
-        let prefix = data_prefix(name).map(OsStr::as_bytes).or(name.as_bytes().strip_suffix(b"_H"));
+    for name in in_level.map(|child| child.file_name()) {
+        let prefix =
+            data_prefix(&name).map(OsStr::as_bytes).or(name.as_bytes().strip_suffix(b"_H"));
         match prefix {
             Some(b"Cell") => return Some(FolderKind::Unfinished),
             Some(b"Particle") | None => {}
             Some(_) => found = true,
         }
     }
-    let is_header = |path: PathBuf| {
-        path.as_os_str().as_bytes().ends_with(b"Header") && !first_line(&path).is_empty()
+    let is_header = |child: DirEntry| {
+        child.file_name().as_bytes().ends_with(b"Header") && !first_line(&child.path()).is_empty()
     };
     let has_header = found.then(|| children(root).any(is_header))?;
     Some(if has_header { FolderKind::Checkpoint } else { FolderKind::Unfinished })
@@ -84,12 +84,13 @@ fn is_species(folder: &Path) -> bool {
 }
 
 fn has_only_species(root: &Path) -> bool {
-    let mut folders = children(root).filter(|path| path.is_dir()).peekable();
-    folders.peek().is_some() && folders.all(|folder| is_species(&folder))
+    let is_folder = |child: &DirEntry| child.file_type().is_ok_and(|kind| kind.is_dir());
+    let mut folders = children(root).filter(is_folder).peekable();
+    folders.peek().is_some() && folders.all(|folder| is_species(&folder.path()))
 }
 
-fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
+fn children(folder: &Path) -> impl Iterator<Item = DirEntry> + use<> {
+    folder.read_dir().into_iter().flatten().flatten()
 }
 
 /// Whether this is the first line of a species' `Header`, of a known version or not.

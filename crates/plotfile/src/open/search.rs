@@ -1,7 +1,7 @@
 //! Finds what may be an extra mesh or a species. Nothing lists them all, and one that has lost its
 //! header must be found by its data.
 
-use super::kind::{data_prefix, first_line, is_species_version, without_file_number};
+use super::kind::{FolderKind, data_prefix, first_line, is_species_version, without_file_number};
 use super::listing::Listing;
 use crate::error::Result;
 use crate::text::lines::Lines;
@@ -46,8 +46,12 @@ pub fn multifabs(
 
 /// The MultiFabs that the folder's `Header` names, each on a line such as `Level_0/Nu_nd`: those of
 /// a checkpoint, or the levels' own and those that ERF lists after them.
-pub fn promised_multifabs(listing: &Listing) -> Result<Vec<PathBuf>> {
-    let Ok(file) = listing.find("Header".as_ref()) else { return Ok(Vec::new()) };
+pub fn promised_multifabs(listing: &Listing, kind: FolderKind) -> Result<Vec<PathBuf>> {
+    let (FolderKind::Plotfile | FolderKind::Checkpoint, Ok(file)) =
+        (kind, listing.find("Header".as_ref()))
+    else {
+        return Ok(Vec::new());
+    };
     let mut lines = Lines::open(listing.files.path(file))?;
     let mut promised = Vec::new();
     while let Ok(line) = lines.next("a line") {
@@ -55,7 +59,11 @@ pub fn promised_multifabs(listing: &Listing) -> Result<Vec<PathBuf>> {
         let is_word = |name: &OsStr| {
             name.as_bytes().iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_')
         };
-        let in_level = line.starts_with(b"Level_") && path.parent().is_some_and(is_level);
+        // People drop a plotfile's finest levels by lowering one number in `Header`, which then
+        // still lists them after the last.
+        let is_kept = |level: &Path| kind == FolderKind::Checkpoint || listing.has(level);
+        let in_level = line.starts_with(b"Level_")
+            && path.parent().is_some_and(|level| is_level(level) && is_kept(level));
         if in_level && path.iter().count() == 2 && path.iter().all(is_word) && !listing.has(path) {
             promised.push(path.into());
         }

@@ -1,5 +1,6 @@
 //! All that it takes, besides values, particles and side bytes, to write a folder again.
 
+mod mend;
 pub mod multifab;
 pub mod part;
 pub mod species;

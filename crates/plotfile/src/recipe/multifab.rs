@@ -3,7 +3,7 @@
 use crate::extremes::Extremes;
 use crate::files::Extent;
 use crate::storage::{LevelMap, Place};
-use crate::text::fab::{self, FabLine};
+use crate::text::fab::{self, FabLine, Format};
 use crate::text::index::{self, FabOnDisk, Version};
 use crate::text::patch::Patch;
 use crate::text::tables::{self, DECIMALS, MAX_DECIMALS, TableShape};
@@ -98,6 +98,39 @@ impl MultiFab {
     /// Whether all text after the head is left to the side bytes, as it is for exact values.
     pub fn is_exact(&self) -> bool {
         self.decimals.is_none() && self.tail.is_empty()
+    }
+
+    /// Makes all text after the head independent of side bytes, with tables of extremes computed.
+    pub fn compute_tail(&mut self, of: MeshLevel<'_>) {
+        self.decimals = (self.version != Version::Bare).then_some(DECIMALS);
+        let big_endian = self.fabs.first().is_some_and(|fab| fab.big_endian);
+        let descriptor = Format { precision: of.level().precision, big_endian }.descriptor();
+        let tail = match self.version {
+            Version::FabLines => "\n".into(),
+            Version::Bare | Version::BoxExtremes => format!("\n{descriptor}\n"),
+            Version::LevelExtremes => format!("{descriptor}\n"),
+        };
+        self.tail = self.head.with_endings(tail);
+    }
+
+    /// Gives each box the usual line, if it has one, and puts it right after the last box in its
+    /// file. `ends` says for each file where that is.
+    pub fn repack(&mut self, of: MeshLevel<'_>, ends: &mut [u64]) {
+        self.head = self.head.endings_only();
+        for (b, fab) in self.fabs.iter_mut().enumerate() {
+            if self.version == Version::FabLines {
+                fab.usual_line = true;
+                fab.line_bytes = of.fab_line(b, fab.big_endian).render().len();
+            }
+            fab.offset = ends[fab.file];
+            ends[fab.file] = fab.values(of, b).end();
+        }
+    }
+
+    /// Gives the files the numbers that they have in another tree.
+    pub fn renumber(&mut self, mut number: impl FnMut(usize) -> usize) {
+        self.index_file = number(self.index_file);
+        self.fabs.iter_mut().for_each(|fab| fab.file = number(fab.file));
     }
 
     /// The index file and the file of each box.

@@ -41,10 +41,10 @@ impl<'a> Choice<'a> {
     }
 }
 
-/// How to write a part of a folder.
+/// How to write a part of a folder, or [what is left of it](Recipe::mended).
 #[derive(Clone, Debug)]
 pub struct Part {
-    /// The recipe for [`Choice::outline`]. Its side bytes are those of the whole folder's recipe.
+    /// The part's recipe. It lists no side bytes: those of the whole folder's recipe serve.
     pub recipe: Recipe,
     /// For each entry of the whole folder, the file of the part that takes its side bytes.
     pub side_files: Vec<Option<usize>>,
@@ -103,9 +103,10 @@ impl Recipe {
         let mut text = [first_line.trim_ascii(), b"\n", rest.as_bytes()].concat();
         // The trailer may also list extra meshes, by whole numbers and names. A part has none.
         let is_threshold =
-            |word: &&str| word.parse::<f64>().is_ok() && word.parse::<i64>().is_err();
+            |line: &&str| line.parse::<f64>().is_ok() && line.parse::<i64>().is_err();
         let trailer = String::from_utf8_lossy(&trailer);
-        for threshold in trailer.split_whitespace().filter(is_threshold).take(part.levels.len()) {
+        for threshold in trailer.lines().map(str::trim).filter(is_threshold).take(part.levels.len())
+        {
             text.extend(threshold.bytes().chain([b'\n']));
         }
         Some(Patch::between(usual, &text))
@@ -143,17 +144,11 @@ impl Adopter<'_> {
     /// The first `levels` levels of a species, and all else in its folder that is only side bytes.
     fn species(&mut self, whole: &SpeciesFiles, levels: usize) -> SpeciesFiles {
         let mut part = whole.clone();
-        part.header_file = self.adopt(whole.header_file);
         if levels < whole.levels.len() {
             part.levels.truncate(levels);
             part.table = whole.table.endings_only();
         }
-        for level in &mut part.levels {
-            let box_list = level.box_list.iter_mut().map(|list| &mut list.file);
-            for file in box_list.chain(level.data_files.values_mut()) {
-                *file = self.adopt(*file);
-            }
-        }
+        part.renumber(|file| self.adopt(file));
         let folder = self.from.path(whole.header_file).parent().unwrap_or("".as_ref());
         let dropped = (levels..whole.levels.len()).map(|n| folder.join(format!("Level_{n}")));
         let dropped: Vec<_> = dropped.collect();

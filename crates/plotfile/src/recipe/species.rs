@@ -51,6 +51,15 @@ impl SpeciesFiles {
         box_lists.chain(data_files).chain([self.header_file])
     }
 
+    /// Gives the files the numbers that they have in another tree.
+    pub fn renumber(&mut self, mut number: impl FnMut(usize) -> usize) {
+        self.header_file = number(self.header_file);
+        for level in &mut self.levels {
+            let box_list = level.box_list.iter_mut().map(|list| &mut list.file);
+            box_list.chain(level.data_files.values_mut()).for_each(|file| *file = number(*file));
+        }
+    }
+
     /// The bytes of each grid that has particles.
     pub fn grid_extents(&self, species: &Species) -> impl Iterator<Item = Extent> {
         self.levels.iter().zip(&species.levels).flat_map(move |(files, level)| {

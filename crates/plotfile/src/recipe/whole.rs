@@ -66,6 +66,11 @@ impl Recipe {
         self.meshes[mesh].iter().any(|multifab| multifab.decimals.is_some())
     }
 
+    /// The number of the index file of each level of a mesh.
+    pub fn index_files(&self, mesh: usize) -> impl Iterator<Item = usize> {
+        self.meshes[mesh].iter().map(|multifab| multifab.index_file)
+    }
+
     /// Where everything lies, if the folder is at `root`.
     pub fn places(&self, root: &Path) -> Places {
         let files = self.tree.files(root);

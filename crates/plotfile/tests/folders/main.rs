@@ -1,6 +1,7 @@
 //! Takes folders apart and puts them together again.
 
 mod copy;
+mod damage;
 mod kinds;
 mod made;
 mod parts;

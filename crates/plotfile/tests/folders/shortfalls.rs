@@ -69,6 +69,17 @@ fn a_multifab_that_header_names_may_not_vanish() {
 }
 
 #[test]
+fn a_level_that_was_dropped_by_hand_is_no_shortfall() {
+    let copy = scratch_copy("nyx32");
+    edit(&copy.path().join("Header"), |text| text.replacen("\n1\n0 0 0 \n", "\n0\n0 0 0 \n", 1));
+    edit(&copy.path().join("Header"), |text| text.replacen("0.1875 0.1875 0.1875 \n", "", 1));
+    fs::remove_dir_all(copy.path().join("Level_1")).unwrap();
+    let folder = Folder::open(copy.path()).unwrap();
+    assert_eq!(folder.main().unwrap().hierarchy.levels.len(), 1);
+    assert!(folder.left().is_empty());
+}
+
+#[test]
 fn a_hole_where_a_box_should_start_falls_short() {
     let copy = scratch_copy("formats/extra-nu-nd");
     let path = copy.path().join("Level_0/Nu_nd_D_00000");
