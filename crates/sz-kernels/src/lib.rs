@@ -9,7 +9,7 @@
 //! | [`entropy`], `scan`, `exact_runs`, `lorenzo` | Steps that several codecs share |
 //! | `error`, `codec`, `settings`, `layout` | The table of codecs, and what a caller chooses |
 //! | [`contract`] | The trait of a codec |
-//! | `verbatim`, `lossless`, `fast`, `balanced`, [`paper`] | The codecs |
+//! | `verbatim`, `lossless`, `fast`, `balanced`, [`paper`], [`zfp`] | The codecs |
 //! | `pwrel` | What any codec can be wrapped in |
 //! | `stream` | The chunk: how it is stored, its [`Encoder`] and its [`Decoder`] |
 //! | `parts` | The steps that another device shares with the CPU |
@@ -37,6 +37,7 @@ mod settings;
 pub mod simd;
 mod stream;
 mod verbatim;
+pub mod zfp;
 
 pub use codec::Codec;
 #[doc(hidden)]
