@@ -1,0 +1,7 @@
+//! The particle codec's tests, grouped by promise.
+
+mod cells;
+mod damage;
+mod size;
+mod support;
+mod values;
