@@ -15,7 +15,7 @@ pub fn seed(plotfile: &Path) -> Vec<u8> {
     let (store, index) = Store::open::<Bound>(&archive).expect("its index");
     let mut bytes = Vec::new();
     bytes.put_block(&index.to_bytes());
-    bytes.extend(store.origin(&index).expect("its origin").to_bytes(&index.meshes[0].hierarchy));
+    bytes.extend(store.origin(&index).expect("its origin").to_bytes(index.outline()));
     bytes
 }
 
@@ -23,14 +23,15 @@ pub fn seed(plotfile: &Path) -> Vec<u8> {
 pub fn read(bytes: &[u8]) -> Result<(), Unreadable> {
     let mut input = Reader::new(bytes);
     let index = Index::<Bound>::read(input.block()?)?;
-    let (hierarchy, plan) = (&index.meshes[0].hierarchy, &index.meshes[0].plan);
-    let origin = Origin::read(input, hierarchy)?;
+    let origin = Origin::read(input, index.outline())?;
     origin.side().runs(origin.side().blocks().saturating_sub(1));
     if let Origin::Folder(recipe) = origin {
-        let storage = recipe.storage(Path::new("root"));
-        assert!(storage.files.0.iter().all(|path| path.starts_with("root")));
-        for job in plan.all_jobs(hierarchy).into_iter().take(4) {
-            storage.runs(hierarchy, job.level, job.field, plan.pieces(job));
+        let places = recipe.places(Path::new("root"));
+        assert!((0..places.files.count()).all(|file| places.files.path(file).starts_with("root")));
+        for (mesh, storage) in index.meshes.iter().rev().zip(places.meshes.iter().rev()) {
+            for job in mesh.plan.all_jobs(&mesh.hierarchy).into_iter().take(4) {
+                storage.runs(&mesh.hierarchy, job.level, job.field, mesh.plan.pieces(job));
+            }
         }
     }
     Ok(())

@@ -2,18 +2,21 @@
 
 mod support;
 
+mod approval;
 mod covered;
 #[cfg(feature = "cuda-tests")]
 mod cuda;
 mod damage;
 mod examples;
 mod failures;
+mod folders;
 mod frozen;
 mod in_situ;
 mod manual;
 mod memory;
 #[cfg(feature = "mpi")]
 mod mpi;
+mod particles;
 mod plot;
 mod reports;
 mod round_trip;

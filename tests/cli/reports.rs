@@ -53,7 +53,7 @@ fn a_heavy_tail_or_a_sentinel_gets_a_warning() {
     assert!(
         warnings.lines().count() == 1
             && warnings.contains("\"tail\"")
-            && warnings.contains("--pwrel")
+            && warnings.contains("--field 'tail=rel:1e-3,pwrel:1e-2'")
     );
     assert_eq!(scratch.json("compress plt -o b.h5 --pwrel 1e-3")["warnings"], json!([]));
     let sentinel = Scratch::with("formats/special-values").json("compress plt -o a.h5 --rel 1e-3");
@@ -94,7 +94,7 @@ fn verify_fails_on_any_difference_from_the_original() {
             |s| s.edit("plt/Level_1/Cell_D_00000", |b| *b.last_mut().unwrap() ^= 0x10),
             "break its bound",
         ),
-        (|s| s.edit("plt/DM/Level_0/DATA_00000", |b| b[999] ^= 1), "DM/Level_0/DATA_00000"),
+        (|s| s.edit("plt/DM/Level_0/DATA_00000", |b| b[999] ^= 1), "\"DM/cpu\" break its bound"),
         (|s| s.edit("plt/job_info", |b| b.push(0)), "job_info"),
         (|s| std::fs::write(s.path("plt/new"), "").unwrap(), "plt/new"),
         (|s| s.replace("plt/Header", "HyperCLaw", "Other"), "plt/Header"),

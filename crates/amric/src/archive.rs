@@ -1,8 +1,9 @@
 //! An archive that is open to read.
 
+use crate::bound::Bound;
 use crate::error::Result;
 use crate::options::fields_named;
-use crate::pipeline::{ChunkCache, Contents, Index};
+use crate::pipeline::{ChunkCache, Contents, Index, SpeciesContents};
 use amric_archive::Store;
 use amric_archive::format::Origin;
 use amric_core::Hierarchy;
@@ -18,6 +19,8 @@ pub struct Archive {
     pub(crate) store: Arc<Store>,
     /// The plotfile's own mesh.
     pub(crate) contents: Contents,
+    pub(crate) extras: Vec<Contents>,
+    pub(crate) species: Vec<SpeciesContents>,
     pub(crate) cache: Mutex<ChunkCache>,
 }
 
@@ -26,8 +29,19 @@ impl Archive {
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let (store, index): (_, Index) = Store::open(path.as_ref())?;
         let store = Arc::new(store);
-        let contents = Contents::new(store.path(), 0, index.meshes[0].clone(), store.clone());
-        Ok(Self { index, store, contents, cache: Mutex::new(ChunkCache::new(CACHED_CHUNKS)) })
+        let mesh =
+            |n: usize| Contents::new(store.path(), n, index.meshes[n].clone(), store.clone());
+        let species = |n: usize| {
+            SpeciesContents::new(store.path(), n, index.species[n].clone(), store.clone())
+        };
+        Ok(Self {
+            contents: mesh(0),
+            extras: (1..index.meshes.len()).map(mesh).collect(),
+            species: (0..index.species.len()).map(species).collect(),
+            cache: Mutex::new(ChunkCache::new(CACHED_CHUNKS)),
+            index,
+            store,
+        })
     }
 
     /// The levels, fields and geometry.
@@ -38,6 +52,12 @@ impl Archive {
     /// The number of the first field with this name.
     pub fn field(&self, name: &str) -> Result<usize> {
         Ok(fields_named(self.hierarchy(), name)?[0])
+    }
+
+    /// The bound that a field keeps to, which is not relative to its range; `None` if there is no
+    /// such field.
+    pub fn resolved_bound(&self, field: usize) -> Option<Bound> {
+        self.contents.index.fields.get(field).map(|record| record.resolved)
     }
 
     pub(crate) fn path(&self) -> &Path {

@@ -1,4 +1,4 @@
-//! Error bounds as users state them.
+//! Error bounds as users state them, and what they come to for some values.
 
 use crate::error::{Error, Result};
 use amric_core::Range;
@@ -11,11 +11,11 @@ use std::str::FromStr;
 const MARGIN: f64 = 1.0 - 1.0 / (1 << 20) as f64;
 
 /// How far a restored value may lie from the original. As text: `rel:1e-3`, `abs:0.5`,
-/// `pwrel:0.01` or `lossless`. A size of 0 is lossless.
+/// `pwrel:0.01`, `cells:0.01` or `lossless`. A size of 0 is lossless.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Bound {
-    /// This fraction of the field's finite range over all levels.
+    /// This fraction of the field's finite range over all levels, ghost cells apart.
     Rel(f64),
     /// This distance.
     Abs(f64),
@@ -23,69 +23,136 @@ pub enum Bound {
     PwRel(f64),
     /// Every bit is kept.
     Lossless,
+    /// This fraction of a cell of the finest level. It is for the positions of particles.
+    Cells(f64),
 }
 
 impl Bound {
-    /// The `cd_values` that give the HDF5 filter this bound, which cannot be [`Rel`](Self::Rel).
+    /// The `cd_values` that give the HDF5 filter this bound, which cannot be relative to a range.
     pub fn filter_values(self, preset: Preset) -> Result<Vec<u32>> {
-        if let Self::Rel(_) = self {
+        if self.needs_range() {
             return Err(Error::usage("the filter sees one chunk at a time, so it knows no range"));
         }
-        let parameters = h5z_amric::Parameters::new(self.checked()?.resolve(Range::EMPTY));
-        parameters.with_preset(preset).user_values().map_err(|why| Error::usage(why.to_string()))
+        let bound = self.checked_for_values()?.resolve(Range::EMPTY).for_chunks();
+        let parameters = h5z_amric::Parameters::new(bound).with_preset(preset);
+        parameters.user_values().map_err(|why| Error::usage(why.to_string()))
     }
 
-    /// The number in the bound, which is 0 if it is lossless.
-    pub(crate) fn size(self) -> f64 {
+    /// Its terms, as in its text.
+    fn terms(self) -> Vec<(&'static str, f64)> {
         match self {
-            Self::Lossless => 0.0,
-            Self::Abs(size) | Self::PwRel(size) | Self::Rel(size) => size,
+            Self::Rel(share) => vec![("rel", share)],
+            Self::Abs(distance) => vec![("abs", distance)],
+            Self::PwRel(share) => vec![("pwrel", share)],
+            Self::Lossless => Vec::new(),
+            Self::Cells(share) => vec![("cells", share)],
         }
     }
 
     pub(crate) fn checked(self) -> Result<Self> {
-        match self.size() {
-            0.0..=f64::MAX => Ok(self),
-            size => {
-                Err(Error::usage(format!("a bound must be finite and not negative, not {size}")))
-            }
-        }
+        self.terms().into_iter().try_for_each(|(_, size)| checked_size(size).map(drop))?;
+        Ok(self)
     }
 
-    /// What the codec keeps to, for a field with this range.
-    pub(crate) fn resolve(self, range: Range) -> amric_kernels::Bound {
+    /// Checks the bound of anything but a position.
+    pub(crate) fn checked_for_values(self) -> Result<Self> {
         match self {
-            Self::Rel(share) => {
-                Self::Abs((share * MARGIN * range.span()).min(f64::MAX)).resolve(range)
-            }
-            Self::Abs(size) if size > 0.0 => amric_kernels::Bound::Abs(size),
-            Self::PwRel(share) if share > 0.0 => amric_kernels::Bound::PwRel(share),
-            Self::Abs(_) | Self::PwRel(_) | Self::Lossless => amric_kernels::Bound::Lossless,
+            Self::Cells(_) => Err(Error::usage(format!("{self} is only for particles' positions"))),
+            _ => self.checked(),
         }
     }
 
-    /// The bound that a resolved one amounts to.
-    pub(crate) fn from_resolved(bound: amric_kernels::Bound) -> Self {
-        match bound {
-            amric_kernels::Bound::Abs(size) => Self::Abs(size),
-            amric_kernels::Bound::PwRel(share) => Self::PwRel(share),
-            amric_kernels::Bound::Lossless => Self::Lossless,
+    /// Whether it asks for every bit, whatever the values are.
+    pub(crate) fn is_lossless(self) -> bool {
+        self.resolve(Range { min: 0.0, max: f64::MAX }) == Self::Lossless
+    }
+
+    /// The share of the values' range that it allows, if it depends on that.
+    pub(crate) fn range_share(self) -> Option<f64> {
+        match self {
+            Self::Rel(share) => Some(share),
+            Self::Abs(_) | Self::PwRel(_) | Self::Lossless | Self::Cells(_) => None,
         }
+    }
+
+    pub(crate) fn needs_range(self) -> bool {
+        self.range_share().is_some()
+    }
+
+    /// The bound that stays within `share` of `length`.
+    pub(crate) fn share_of(share: f64, length: f64) -> Self {
+        Self::Abs((share * MARGIN * length).min(f64::MAX)).resolve(Range::EMPTY)
+    }
+
+    /// Whether it holds for values in the `true_range` when it is resolved against the range `used`.
+    pub(crate) fn fits(self, used: Range, true_range: Range) -> bool {
+        let fits = |share| share * MARGIN * used.span() <= share * true_range.span();
+        self.range_share().is_none_or(fits)
+    }
+
+    /// What it comes to for values with this range. The result needs no range, and has no size of 0.
+    pub(crate) fn resolve(self, range: Range) -> Self {
+        match self {
+            Self::Rel(share) => Self::share_of(share, range.span()),
+            Self::Abs(0.0) | Self::PwRel(0.0) | Self::Cells(0.0) => Self::Lossless,
+            Self::Abs(_) | Self::PwRel(_) | Self::Cells(_) | Self::Lossless => self,
+        }
+    }
+
+    /// A [resolved](Self::resolve) bound, for the codecs of meshes.
+    pub(crate) fn for_chunks(self) -> amric_kernels::Bound {
+        match self {
+            Self::Abs(distance) => amric_kernels::Bound::Abs(distance),
+            Self::PwRel(share) => amric_kernels::Bound::PwRel(share),
+            Self::Lossless => amric_kernels::Bound::Lossless,
+            Self::Rel(_) | Self::Cells(_) => unreachable!("{self} is not resolved"),
+        }
+    }
+
+    /// A [resolved](Self::resolve) bound, for the codec of particles.
+    pub(crate) fn for_particles(self) -> amric_particles::Bound {
+        match self {
+            Self::Abs(distance) => amric_particles::Bound::Abs(distance),
+            Self::PwRel(share) => amric_particles::Bound::PwRel(share),
+            Self::Lossless => amric_particles::Bound::Exact,
+            Self::Rel(_) | Self::Cells(_) => unreachable!("{self} is not resolved"),
+        }
+    }
+
+    /// Whether a [resolved](Self::resolve) bound lets `original` come back as `restored`. It shares
+    /// no code with the codecs' own checks.
+    #[inline]
+    pub(crate) fn allows(self, original: f64, restored: f64) -> bool {
+        let distance = (restored - original).abs();
+        let within = |share: f64| {
+            let kept_sign = restored != 0.0 && (original < 0.0) == (restored < 0.0);
+            kept_sign && distance <= share * original.abs()
+        };
+        original.to_bits() == restored.to_bits()
+            || original.is_finite()
+                && match self {
+                    Self::Abs(limit) => distance <= limit,
+                    Self::PwRel(share) => within(share),
+                    Self::Lossless | Self::Rel(_) | Self::Cells(_) => false,
+                }
+    }
+}
+
+fn checked_size(size: f64) -> Result<f64> {
+    match size {
+        0.0..=f64::MAX => Ok(size),
+        _ => Err(Error::usage(format!("a bound must be finite and not negative, not {size}"))),
     }
 }
 
 impl fmt::Display for Bound {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let kind = match self {
-            Self::Rel(_) => "rel",
-            Self::Abs(_) => "abs",
-            Self::PwRel(_) => "pwrel",
-            Self::Lossless => return f.write_str("lossless"),
+        let term = |(kind, size): (&str, f64)| match f.precision() {
+            Some(decimals) => format!("{kind}:{size:.decimals$e}"),
+            None => format!("{kind}:{size:e}"),
         };
-        match f.precision() {
-            Some(decimals) => write!(f, "{kind}:{:.decimals$e}", self.size()),
-            None => write!(f, "{kind}:{:e}", self.size()),
-        }
+        let terms: Vec<_> = self.terms().into_iter().map(term).collect();
+        f.write_str(&if terms.is_empty() { "lossless".into() } else { terms.join(",") })
     }
 }
 
@@ -102,6 +169,7 @@ impl Terms {
             "rel" => Bound::Rel(size),
             "abs" => Bound::Abs(size),
             "pwrel" => Bound::PwRel(size),
+            "cells" => Bound::Cells(size),
             _ => return Err(unknown(&format!("{kind}:{size}"))),
         };
         Ok(*self.0.insert(term.checked()?))

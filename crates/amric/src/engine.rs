@@ -31,7 +31,8 @@ pub struct DeviceReport {
     pub chunks: u64,
     /// Those of them that the kernels do not cover, and the CPU coded.
     pub cpu_chunks: u64,
-    /// The share of the shorter of kernel time and transfer time that the other hid.
+    /// The share of the shorter of kernel time and transfer time that the other hid. Times are
+    /// taken only in benchmarks; elsewhere it is 0.
     pub overlap_ratio: f64,
 }
 
@@ -59,8 +60,8 @@ impl Engine {
 
     /// What the GPU has done, if there is one.
     pub fn device_report(&self) -> Option<DeviceReport> {
-        let name = self.workers.gpu_name.clone()?;
-        let done = lock(&self.workers.lanes[0]).backend.statistics();
+        let backend = &lock(&self.workers.lanes[0]).backend;
+        let (name, done) = (backend.device_name()?.to_owned(), backend.statistics());
         let (chunks, cpu_chunks) = (done.chunks, done.cpu_chunks);
         Some(DeviceReport { name, chunks, cpu_chunks, overlap_ratio: done.overlap_ratio() })
     }

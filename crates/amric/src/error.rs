@@ -69,6 +69,14 @@ impl Error {
     }
 }
 
+/// Sets damage apart, as a finding, from the errors that end a check.
+pub(crate) fn finding<T>(result: Result<T>) -> Result<std::result::Result<T, String>> {
+    match result {
+        Err(error) if error.kind() == ErrorKind::Damaged => Ok(Err(error.to_string())),
+        other => other.map(Ok),
+    }
+}
+
 impl From<amric_plotfile::Error> for Error {
     fn from(error: amric_plotfile::Error) -> Self {
         let kind = match error {
@@ -92,14 +100,12 @@ impl From<amric_archive::Error> for Error {
     }
 }
 
-impl From<amric_gpu::Error> for Error {
-    fn from(error: amric_gpu::Error) -> Self {
+impl From<amric_backend::Error> for Error {
+    fn from(error: amric_backend::Error) -> Self {
         let kind = match error {
-            amric_gpu::Error::Preset | amric_gpu::Error::NotOnHost | amric_gpu::Error::Chunk(_) => {
-                ErrorKind::Usage
-            }
-            amric_gpu::Error::Threads(_) => ErrorKind::Io,
-            _ => ErrorKind::Device,
+            amric_backend::Error::Device(_) => ErrorKind::Device,
+            amric_backend::Error::Threads(_) => ErrorKind::Io,
+            _ => ErrorKind::Usage,
         };
         Self::new(kind, error.to_string())
     }

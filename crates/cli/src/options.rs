@@ -2,7 +2,7 @@
 
 use crate::failure::Outcome;
 use crate::terminal;
-use amric::{Bound, CompressOptions, Covered, Engine, Preset, Ranks, Selection};
+use amric::{Bound, CompressOptions, Covered, Engine, ParticleOrder, Preset, Ranks, Selection};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 
@@ -26,6 +26,18 @@ fn setting(key: &'static str) -> impl Fn(&str) -> amric::Result<Setting> + Clone
         CompressOptions::new(Bound::Lossless).set(key, value)?;
         Ok(Setting { key, value: value.into() })
     }
+}
+
+/// Like [`setting`], for a flag whose choices the help lists.
+fn one_of<T>(
+    key: &'static str,
+    all: &'static [T],
+    name: fn(T) -> &'static str,
+) -> impl TypedValueParser<Value = Setting>
+where
+    T: Copy + Send + Sync + 'static,
+{
+    choice(all, name).map(move |one| Setting { key, value: name(one).into() })
 }
 
 /// One flag for [`CompressOptions::set`].
@@ -53,30 +65,73 @@ struct BoundFlags {
     lossless: bool,
 }
 
+/// How to code, apart from the bound of all fields.
 #[derive(Args)]
 #[command(next_help_heading = "Coding")]
-pub struct CodingFlags {
-    /// Another bound for one field: rel:X, abs:X, pwrel:X or lossless. May be repeated
+pub struct DetailFlags {
+    /// Another bound for the fields with this name or pattern, such as 'Y(*)=abs:1e-8'. May be repeated
     #[arg(long, value_name = "NAME=BOUND", value_parser = setting("field"))]
     field: Vec<Setting>,
     /// The codec [default: balanced, or fast with --device cuda]
-    #[arg(long, value_parser = choice(Preset::ALL, Preset::name))]
-    preset: Option<Preset>,
+    #[arg(long, value_parser = one_of("preset", Preset::ALL, Preset::name))]
+    preset: Option<Setting>,
     /// Store coarse cells under a finer level, or restore them as its average, outside the bound
-    #[arg(long, default_value = "keep", value_parser = choice(Covered::ALL, Covered::name))]
-    covered: Covered,
+    /// [default: keep]
+    #[arg(long, value_parser = one_of("covered", Covered::ALL, Covered::name))]
+    covered: Option<Setting>,
+    /// A bound for the extra MultiFabs with this path or pattern, such as 'raw_fields/*=rel:1e-4'.
+    /// May be repeated [default: exact]
+    #[arg(long, value_name = "PATH=BOUND", value_parser = setting("extra"))]
+    extra: Vec<Setting>,
+    /// The bound of positions: cells:X of the finest level's cell, or abs:X [default: exact]
+    #[arg(long, value_name = "BOUND", value_parser = setting("positions"))]
+    #[arg(help_heading = "Particles")]
+    positions: Option<Setting>,
+    /// The bound of the other reals but mass and weight, such as rel:1e-3 [default: exact]
+    #[arg(long, value_name = "BOUND", value_parser = setting("particles"))]
+    #[arg(help_heading = "Particles")]
+    particles: Option<Setting>,
+    /// Another bound for some components, such as 'DM/?vel=abs:1'. May be repeated
+    #[arg(long, value_name = "SPECIES/NAME=BOUND", value_parser = setting("component"))]
+    #[arg(help_heading = "Particles")]
+    component: Vec<Setting>,
+    /// Store the order of each grid's particles, or restore them by cpu and id [default: keep]
+    #[arg(long, value_name = "ORDER", help_heading = "Particles")]
+    #[arg(value_parser = one_of("particle-order", ParticleOrder::ALL, ParticleOrder::name))]
+    particle_order: Option<Setting>,
+}
+
+impl DetailFlags {
+    pub fn options(&self, bound: Bound) -> CompressOptions {
+        let single =
+            [&self.preset, &self.covered, &self.positions, &self.particles, &self.particle_order];
+        let repeated = [&self.field, &self.extra, &self.component];
+        let mut options = CompressOptions::new(bound);
+        for Setting { key, value } in
+            single.into_iter().flatten().chain(repeated.into_iter().flatten())
+        {
+            options.set(key, value).expect("the flag was checked");
+        }
+        options
+    }
+}
+
+#[derive(Args)]
+pub struct CodingFlags {
+    /// Archive a plotfile whose particle or extra files are cut short or missing, as it is
+    #[arg(long)]
+    allow_incomplete: bool,
     #[command(flatten)]
     bound: BoundFlags,
+    #[command(flatten)]
+    details: DetailFlags,
 }
 
 impl CodingFlags {
     pub fn options(&self) -> CompressOptions {
         let BoundFlags { rel, abs, pwrel, .. } = self.bound;
-        let mut options = CompressOptions::new(rel.or(abs).or(pwrel).unwrap_or(Bound::Lossless));
-        (options.preset, options.covered) = (self.preset, self.covered);
-        for Setting { key, value } in &self.field {
-            options.set(key, value).expect("the flag was checked");
-        }
+        let mut options = self.details.options(rel.or(abs).or(pwrel).unwrap_or(Bound::Lossless));
+        options.allow_incomplete = self.allow_incomplete;
         options
     }
 }

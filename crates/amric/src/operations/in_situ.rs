@@ -1,7 +1,7 @@
 //! Writing an archive straight from a simulation's memory. A chunk holds boxes of one rank, so raw
 //! values never move between ranks.
 
-use super::compress::write_archive;
+use super::compress::{MeshShare, Work, write_archive};
 use crate::pipeline::{Encoding, Job, Plan, Workers};
 use crate::source::{Snapshot, about_box};
 use crate::{CompressOptions, CompressReport, Error, Hierarchy, Level, Ranks, Result};
@@ -20,15 +20,15 @@ pub fn write(
     let own = ranks.agree(snapshot.own_boxes())?;
     ranks.check_alike(hierarchy, (options, workers.preset(options.preset).ok()))?;
     let all = ranks.gather(&own)?;
-    let (mut encoding, jobs) = ranks.each(workers, || {
+    let mesh = ranks.each(workers, || {
         if options.verify {
             return Err(Error::usage("only an archive of a plotfile can be verified against it"));
         }
         let (plan, jobs) = plan(hierarchy, &all, rank)?;
-        Ok((Encoding::new(workers, snapshot, plan, options)?, jobs))
+        Ok(MeshShare { encoding: Encoding::new(workers, snapshot, plan, options)?, jobs })
     })?;
     let mut report = ranks.staged(output, options.force, None, |path| {
-        write_archive(workers, ranks, &mut encoding, &jobs, None, path)
+        write_archive(workers, ranks, &mut Work::of_mesh(mesh), path)
     })?;
     report.warnings.extend(repeated_values(ranks, snapshot));
     Ok(report)

@@ -6,6 +6,7 @@ pub mod compress;
 pub mod decompress;
 pub mod in_situ;
 pub mod info;
+pub mod particles;
 pub mod read;
 mod resume;
 pub mod sweep;

@@ -1,8 +1,8 @@
 //! Recognizes the archive that an earlier run made of a plotfile.
 
-use super::verify::other_shape;
+use super::verify::difference;
 use crate::pipeline::guarded;
-use crate::{Archive, Bound, CompressOptions, Covered, IndexBox, Plotfile, Result};
+use crate::{Archive, CompressOptions, Covered, IndexBox, Plotfile, Result};
 
 /// The side of the block of cells in which values are compared.
 const SAMPLE_SIDE: usize = 32;
@@ -20,7 +20,7 @@ impl Archive {
             && (options.covered == Covered::Drop) == index.dropped;
         guarded(|| {
             Ok(alike
-                && other_shape(plotfile, &self.origin()?)?.is_none()
+                && difference(plotfile, self, &self.origin()?)?.is_none()
                 && self.agrees(plotfile)?)
         })
     }
@@ -35,13 +35,7 @@ impl Archive {
         let cells =
             IndexBox::with_shape(middle.lo, middle.shape().map(|side| side.min(SAMPLE_SIDE)));
         for (field, record) in self.contents.index.fields.iter().enumerate() {
-            let allowed = |value: f64| match record.resolved {
-                Bound::PwRel(share) => share * value.abs(),
-                other => other.size(),
-            };
-            let near = |(was, is): (&f64, &f64)| {
-                was.to_bits() == is.to_bits() || (was - is).abs() <= allowed(*was)
-            };
+            let near = |(&was, &is): (&f64, &f64)| record.resolved.allows(was, is);
             let original = plotfile.read_region::<f64>(field, n, cells)?;
             if !original.iter().zip(&self.read_region(field, n, cells)?).all(near) {
                 return Ok(false);

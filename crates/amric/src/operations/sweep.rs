@@ -1,13 +1,16 @@
 //! Tries several sets of options on one plotfile, chunk by chunk, and keeps only the figures.
 
-use super::info::ratio;
+use super::compress::species_encodings;
+use super::info::{SpeciesInfo, ratio};
 use super::verify::Sums;
 use crate::pipeline::{
-    Buffer, Encoding, Job, Lane, MeshIndex, Plan, Restored, Tally, Workers, packed_values,
+    Buffer, Encoding, Job, Lane, MeshIndex, Plan, Restored, SpeciesEncoding, Tally, Workers,
+    packed_values,
 };
 use crate::{Bound, CompressOptions, Error, ErrorKind, Plotfile, Result, Selection};
+use amric_backend::{Backend, DecodeJob, EncodeJob, Target};
 use amric_core::{Coverage, Range, with_real};
-use amric_gpu::{Backend, DecodeJob, EncodeJob, Target};
+use amric_plotfile::Portion;
 
 /// What one set of options comes to. Sizes are those of the fields' chunks; an archive adds its
 /// metadata and the side files.
@@ -24,6 +27,8 @@ pub struct Trial {
     pub ratio: f64,
     /// Each of those fields.
     pub fields: Vec<FieldTrial>,
+    /// Each species of particles, under the options' bounds for them; none if fields were named.
+    pub species: Vec<SpeciesInfo>,
 }
 
 /// One field of a [`Trial`]. Its errors are those of [`FieldErrors`](crate::FieldErrors).
@@ -66,9 +71,9 @@ pub fn sweep(
 
     // Errors are summed in units of the true range, so that must be known beforehand.
     let mut scan =
-        Encoding::new(workers, plotfile, plan.clone(), &CompressOptions::new(Bound::Rel(1.0)))?;
+        Encoding::new(workers, plotfile, plan.clone(), &CompressOptions::new(Bound::Lossless))?;
     scan.ranges.fill(Range::EMPTY);
-    scan.find_ranges(&jobs)?;
+    scan.scan(&jobs)?;
     let tallies: Vec<_> =
         scan.ranges.iter().map(|&range| Tally { range, ..Tally::EMPTY }).collect();
     let settle = |encoding: &mut Encoding<'_>| {
@@ -84,7 +89,7 @@ pub fn sweep(
         let (backend, [original, values]) = lane.split(2) else { unreachable!("two buffers") };
         let (pieces, precision) = (plan.pieces(job), hierarchy.levels[job.level].precision);
         let layout = &layouts[&(job.level, job.chunk)];
-        plotfile.read((job.level, job.field), pieces, original)?;
+        plotfile.read(Portion { level: job.level, field: job.field, pieces }, original)?;
         values.resize_for(plan.values(job), precision);
         let try_one = |(encoding, index): (&Encoding<'_>, &MeshIndex)| {
             let (settings, input) =
@@ -111,9 +116,25 @@ pub fn sweep(
             Ok(())
         },
     )?;
-    plotfile.check_unchanged()?;
     let report = |n: usize| Trial::new(trials[n].bound, &indexes[n], &totals[n], fields);
-    (0..trials.len()).map(report).collect()
+    let mut reports = (0..trials.len()).map(report).collect::<Result<Vec<_>>>()?;
+    for n in (0..trials.len()).filter(|_| names.is_empty()) {
+        // Trials mostly differ in their fields' bounds alone.
+        reports[n].species = match (0..n).find(|&other| trials[other].same_particles(&trials[n])) {
+            Some(other) => reports[other].species.clone(),
+            None => {
+                let encodings = species_encodings(workers, plotfile, &trials[n])?;
+                encodings.into_iter().map(try_species).collect::<Result<_>>()?
+            }
+        };
+    }
+    plotfile.check_unchanged().map(|()| reports)
+}
+
+fn try_species(mut encoding: SpeciesEncoding<'_>) -> Result<SpeciesInfo> {
+    let chunks: Vec<_> = (0..encoding.chunks.len()).collect();
+    encoding.find_ranges(&chunks)?;
+    Ok(SpeciesInfo::new(&encoding.index(&encoding.encode(&chunks, |_, _| Ok(()))?)))
 }
 
 /// Encodes a chunk and decodes it into `restored`. Returns its size, and whether it dropped cells.
@@ -154,6 +175,13 @@ impl Trial {
         let fields = fields.iter().map(field).collect::<Result<Vec<_>>>()?;
         let stored_bytes = fields.iter().map(|field| field.stored_bytes).sum();
         let ratio = ratio(field_bytes * fields.len() as u64, stored_bytes);
-        Ok(Self { bound, preset: index.preset.clone(), stored_bytes, ratio, fields })
+        Ok(Self {
+            bound,
+            preset: index.preset.clone(),
+            stored_bytes,
+            ratio,
+            fields,
+            species: Vec::new(),
+        })
     }
 }

@@ -23,6 +23,18 @@ pub struct CompressOptions {
     pub preset: Option<Preset>,
     /// What becomes of coarse cells under a finer level.
     pub covered: Covered,
+    /// The bound of particles' positions. No particle leaves its cell under any.
+    pub positions: Bound,
+    /// The bound of particles' other reals, except those named `mass` or `weight`.
+    pub particles: Bound,
+    /// Bounds for components, as `SPECIES/COMPONENT` with patterns as in `fields`. Positions, masses
+    /// and weights get one only by their very name.
+    pub components: Vec<(String, Bound)>,
+    /// What becomes of the order of the particles in each grid.
+    pub particle_order: ParticleOrder,
+    /// Bounds for extra MultiFabs, by a pattern of their path, such as `raw_fields/*`. The others
+    /// are exact.
+    pub extras: Vec<(String, Bound)>,
     /// Read the archive back and check it against the original before it gets its name.
     pub verify: bool,
     /// Replace an existing archive.
@@ -31,6 +43,29 @@ pub struct CompressOptions {
     pub allow_incomplete: bool,
     /// The parts of `bound` that were [set](Self::set) one by one.
     pub(super) terms: Terms,
+}
+
+/// What becomes of the order of the particles in each grid.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ParticleOrder {
+    /// It is stored.
+    Keep,
+    /// It is not: particles come back by cpu and id, in runs of up to 2^18.
+    Drop,
+}
+
+impl ParticleOrder {
+    /// Every choice.
+    pub const ALL: &'static [Self] = &[Self::Keep, Self::Drop];
+
+    /// The name on the command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Keep => "keep",
+            Self::Drop => "drop",
+        }
+    }
 }
 
 /// What one field is asked to keep to.
@@ -48,13 +83,18 @@ impl Request {
 }
 
 impl CompressOptions {
-    /// One bound for all fields, and the defaults otherwise.
+    /// One bound for all fields. Particles and everything else are exact.
     pub fn new(bound: Bound) -> Self {
         Self {
             bound,
             fields: Vec::new(),
             preset: None,
             covered: Covered::Keep,
+            positions: Bound::Lossless,
+            particles: Bound::Lossless,
+            components: Vec::new(),
+            particle_order: ParticleOrder::Keep,
+            extras: Vec::new(),
             verify: false,
             force: false,
             allow_incomplete: false,
@@ -62,13 +102,43 @@ impl CompressOptions {
         }
     }
 
+    /// Whether everything is to come back bit for bit.
+    pub(crate) fn is_exact(&self) -> bool {
+        let mut named = self.fields.iter().chain(&self.extras).map(|(_, bound)| bound);
+        self.bound.is_lossless() && named.all(|b| b.is_lossless()) && !self.changes_particles()
+    }
+
+    /// Whether anything is asked of particles but to keep them as they are.
+    pub(crate) fn changes_particles(&self) -> bool {
+        let named = self.components.iter().map(|(_, bound)| bound);
+        [&self.positions, &self.particles].into_iter().chain(named).any(|b| !b.is_lossless())
+            || self.particle_order != ParticleOrder::Keep
+    }
+
+    /// Whether `other` asks the same of particles.
+    pub(crate) fn same_particles(&self, other: &Self) -> bool {
+        (self.positions, self.particles, &self.components, self.particle_order)
+            == (other.positions, other.particles, &other.components, other.particle_order)
+    }
+
+    /// The same options with no bound on anything.
+    pub(crate) fn exact(&self) -> Self {
+        let Self { preset, verify, force, allow_incomplete, .. } = *self;
+        Self { preset, verify, force, allow_incomplete, ..Self::new(Bound::Lossless) }
+    }
+
+    /// The options of an extra mesh.
+    pub(crate) fn for_extra(&self, bound: Bound) -> Self {
+        Self { bound, ..self.exact() }
+    }
+
     pub(crate) fn requests(&self, hierarchy: &Hierarchy) -> Result<Vec<Request>> {
-        let general = self.bound.checked()?;
+        let general = self.bound.checked_for_values()?;
         let unnamed = |name: &String| Request::unnamed(name, general);
         let mut requests: Vec<_> = hierarchy.fields.iter().map(unnamed).collect();
         for (name, bound) in &self.fields {
             for field in matching("field", &hierarchy.fields, name)? {
-                let (bound, own) = (bound.checked()?, &hierarchy.fields[field]);
+                let (bound, own) = (bound.checked_for_values()?, &hierarchy.fields[field]);
                 requests[field] = if own.trim() == name.trim() {
                     Request { bound, named: true }
                 } else {

@@ -2,10 +2,12 @@
 
 mod compress;
 mod names;
+mod particles;
 mod restore;
 mod text;
 
-pub use compress::CompressOptions;
 pub(crate) use compress::Request;
-pub use names::fields_named;
+pub use compress::{CompressOptions, ParticleOrder};
+pub use names::{fields_named, matching};
+pub use particles::{SpeciesRequest, component_names};
 pub use restore::{Format, RestoreOptions, Selection};

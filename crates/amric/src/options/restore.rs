@@ -46,6 +46,9 @@ pub struct Selection {
     pub fields: Option<Vec<String>>,
     /// Only the levels up to this one.
     pub max_level: Option<usize>,
+    /// Only the species of particles with these names or patterns. `None` is all of them if nothing
+    /// else is left out, and otherwise none.
+    pub species: Option<Vec<String>>,
 }
 
 impl Selection {

@@ -1,13 +1,13 @@
 //! Options as text: the one parser behind the command line, C, Python and AMReX's inputs file.
 
-use super::compress::CompressOptions;
+use super::compress::{CompressOptions, ParticleOrder};
 use crate::bound::{Bound, Terms};
 use crate::error::{Error, Result};
 use amric_kernels::{Covered, Preset};
 
 /// The keys that [`CompressOptions::set`] takes.
-const KEYS: &str =
-    "rel, abs, pwrel, lossless, bound, field, preset, covered, verify, force, allow-incomplete";
+const KEYS: &str = "rel, abs, pwrel, lossless, bound, field, preset, covered, positions, \
+    particles, component, particle-order, extra, verify, force, allow-incomplete";
 
 impl CompressOptions {
     /// Sets an option from text. The `key` is the command line's flag without its dashes, and may
@@ -32,6 +32,13 @@ impl CompressOptions {
             "field" => self.fields.push(named_bound(value)?),
             "preset" => self.preset = Some(choice(Preset::ALL, Preset::name, value)?),
             "covered" => self.covered = choice(Covered::ALL, Covered::name, value)?,
+            "positions" => self.positions = value.parse()?,
+            "particles" => self.particles = value.parse()?,
+            "component" => self.components.push(named_bound(value)?),
+            "particle-order" => {
+                self.particle_order = choice(ParticleOrder::ALL, ParticleOrder::name, value)?;
+            }
+            "extra" => self.extras.push(named_bound(value)?),
             "verify" => self.verify = switch(value)?,
             "force" => self.force = switch(value)?,
             "allow-incomplete" => self.allow_incomplete = switch(value)?,

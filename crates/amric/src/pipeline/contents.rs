@@ -62,7 +62,7 @@ impl Contents {
     }
 
     /// Checks that a chunk decoded, and is the one that the index describes.
-    pub fn accept(&self, job: Job, decoded: amric_gpu::Decoded) -> Result<Header> {
+    pub fn accept(&self, job: Job, decoded: amric_backend::Decoded) -> Result<Header> {
         let regions = self.index.plan.pieces(job).iter().map(|piece| &piece.region);
         let (kind, why) = match decoded {
             Ok(header) if header.layout.boxes().iter().eq(regions) => return Ok(header),

@@ -8,8 +8,8 @@ use super::refill::{Hole, refill};
 use super::workers::{Lane, Workers};
 use crate::error::Result;
 use amric_archive::format::Job;
+use amric_backend::{DecodeJob, Target};
 use amric_core::{IndexBox, Piece, with_real};
-use amric_gpu::{DecodeJob, Target};
 use rayon::prelude::*;
 use std::sync::Mutex;
 

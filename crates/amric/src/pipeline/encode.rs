@@ -2,14 +2,15 @@
 
 use super::buffer::Buffer;
 use super::index::{MeshIndex, Record};
-use super::source::Source;
+use super::source::{Source, valid_values};
+use super::tally::{Bulk, Tallies, Tally};
 use super::workers::Workers;
 use crate::bound::Bound;
 use crate::error::{Error, Result};
 use crate::options::{CompressOptions, Request};
 use amric_archive::format::{Job, Plan};
-use amric_core::{Coverage, Hierarchy, Piece, Range, Real, View, unit_side};
-use amric_gpu::{Chunk, EncodeJob, Values};
+use amric_backend::{Backend, Chunk, EncodeJob, Values};
+use amric_core::{Coverage, Hierarchy, Piece, Range, unit_side};
 use amric_kernels::{Covered, Layout, Preset, Settings};
 use rayon::prelude::*;
 use std::collections::HashMap;
@@ -17,39 +18,10 @@ use std::collections::HashMap;
 /// A range that a file only claimed is good enough if it is this share of the true one or more.
 const NARROWEST_HINT: f64 = 0.9;
 
-/// One value in this many is compared with its bound. A prime, so that samples form no pattern.
-const SAMPLE_STRIDE: usize = 509;
-
-/// What the chunks of one field have come to.
-#[derive(Clone, Copy, Debug)]
-pub struct Tally {
-    /// The range of the finite values.
-    pub range: Range,
-    pub stored_bytes: u64,
-    /// Whether every chunk came out exact.
-    pub exact: bool,
-    /// The values sampled, and those of them that are smaller than an absolute bound.
-    pub sampled: u64,
-    pub small: u64,
-}
-
-impl Tally {
-    pub const EMPTY: Self =
-        Self { range: Range::EMPTY, stored_bytes: 0, exact: true, sampled: 0, small: 0 };
-
-    pub fn add(&mut self, other: &Self) {
-        self.range = self.range.union(other.range);
-        self.stored_bytes += other.stored_bytes;
-        self.exact &= other.exact;
-        self.sampled += other.sampled;
-        self.small += other.small;
-    }
-}
-
-/// One hierarchy on its way into an archive.
+/// One mesh on its way into an archive.
 pub struct Encoding<'a> {
     workers: &'a Workers,
-    source: &'a dyn Source,
+    pub source: &'a dyn Source,
     pub plan: Plan,
     preset: Preset,
     covered: Covered,
@@ -81,31 +53,34 @@ impl<'a> Encoding<'a> {
         self.source.hierarchy()
     }
 
-    fn is_relative(&self, field: usize) -> bool {
-        matches!(self.requests[field].bound, Bound::Rel(_))
-    }
-
-    fn resolved(&self, field: usize) -> amric_kernels::Bound {
+    fn resolved(&self, field: usize) -> Bound {
         self.requests[field].bound.resolve(self.ranges[field])
     }
 
     /// Whether every field is stored losslessly.
     pub fn is_lossless(&self) -> bool {
-        (0..self.requests.len()).all(|field| self.resolved(field) == amric_kernels::Bound::Lossless)
+        (0..self.requests.len()).all(|field| self.resolved(field) == Bound::Lossless)
     }
 
     /// Scans those of `jobs` whose field needs a range and has none yet.
     pub fn find_ranges(&mut self, jobs: &[Job]) -> Result<()> {
-        let unknown = |job: &Job| self.is_relative(job.field) && self.ranges[job.field].is_empty();
-        let jobs: Vec<_> = jobs.iter().copied().filter(unknown).collect();
+        let unknown = |job: &Job| {
+            self.requests[job.field].bound.needs_range() && self.ranges[job.field].is_empty()
+        };
+        self.scan(&jobs.iter().copied().filter(unknown).collect::<Vec<_>>())
+    }
+
+    /// Widens the range of each field to hold its values among `jobs`.
+    pub fn scan(&mut self, jobs: &[Job]) -> Result<()> {
         let mut ranges = self.ranges.clone();
         self.workers.run_jobs(
             self.source.hierarchy(),
             &self.plan,
-            &jobs,
+            jobs,
             |lane, batch| {
                 let (backend, buffers) = lane.split(batch.len());
-                Ok(backend.ranges(&self.load(batch, buffers)?.iter().collect::<Vec<_>>())?)
+                let loaded = self.load(batch, buffers)?;
+                self.valid_ranges(backend, batch.iter().copied().zip(&loaded))
             },
             |job, range| {
                 ranges[job.field] = ranges[job.field].union(range);
@@ -116,16 +91,30 @@ impl<'a> Encoding<'a> {
         Ok(())
     }
 
+    /// The range of each job's values. Ghost cells do not count: many codes never set them.
+    fn valid_ranges<'v>(
+        &self,
+        backend: &mut dyn Backend,
+        jobs: impl Iterator<Item = (Job, &'v Values<'v>)>,
+    ) -> Result<Vec<Range>> {
+        let valid = |(job, values): (Job, &Values<'v>)| {
+            valid_values(&self.hierarchy().levels[job.level], self.plan.pieces(job), values)
+        };
+        let valid: Vec<_> = jobs.map(valid).collect();
+        Ok(backend.ranges(&valid.iter().collect::<Vec<_>>())?)
+    }
+
     /// Takes the true range for each field whose bound came from a wrong one. If there was any,
     /// everything must be encoded again.
-    pub fn correct_ranges(&mut self, tallies: &[Tally]) -> bool {
+    pub fn correct_ranges(&mut self, totals: &[Tally]) -> bool {
         let mut corrected = false;
-        for (field, tally) in tallies.iter().enumerate() {
-            let Bound::Rel(share) = self.requests[field].bound else { continue };
-            let used = Bound::from_resolved(self.resolved(field)).size();
-            let allowed = (share * tally.range.span()).min(f64::MAX);
-            if used > allowed || self.ranges[field].span() < NARROWEST_HINT * tally.range.span() {
-                (self.ranges[field], corrected) = (tally.range, true);
+        for (field, Tally { range, .. }) in totals.iter().enumerate() {
+            let (bound, used) = (self.requests[field].bound, self.ranges[field]);
+            let too_wide = !bound.fits(used, *range);
+            let too_narrow = used.span() < NARROWEST_HINT * range.span();
+            if bound.needs_range() && (too_wide || too_narrow) {
+                self.ranges[field] = *range;
+                corrected = true;
             }
         }
         corrected
@@ -155,23 +144,23 @@ impl<'a> Encoding<'a> {
     }
 
     pub fn settings(&self, job: Job) -> Settings {
-        let mut settings = Settings::new(self.resolved(job.field), self.preset);
+        let mut settings = Settings::new(self.resolved(job.field).for_chunks(), self.preset);
         settings.covered = self.covered;
         settings.exact_counts = !self.requests[job.field].named;
         settings.unit = self.units[job.level];
         settings
     }
 
-    /// Encodes `jobs` and hands their chunks to `sink` in order. Returns the tally of each field.
+    /// Encodes `jobs` and hands their chunks to `sink` in order.
     pub fn encode(
         &self,
         jobs: &[Job],
         mut sink: impl FnMut(Job, Vec<u8>) -> Result<()> + Send,
-    ) -> Result<Vec<Tally>> {
-        let layouts = self.layouts(jobs)?;
-        let mut tallies = vec![Tally::EMPTY; self.requests.len()];
+    ) -> Result<Tallies> {
+        let (hierarchy, layouts) = (self.hierarchy(), self.layouts(jobs)?);
+        let mut tallies = Tallies::new(hierarchy.levels.len(), hierarchy.fields.len());
         self.workers.run_jobs(
-            self.source.hierarchy(),
+            hierarchy,
             &self.plan,
             jobs,
             |lane, batch| {
@@ -183,60 +172,62 @@ impl<'a> Encoding<'a> {
                 };
                 let work: Vec<_> =
                     batch.iter().zip(self.load(batch, buffers)?).map(describe).collect();
-                let chunks = work.iter().zip(backend.encode(&work)?);
-                Ok(chunks.map(|(job, chunk)| (tally(job, &chunk), chunk.bytes)).collect())
+                let chunks = backend.encode(&work)?;
+                let hand_in = |((&job, work), chunk): ((&Job, &EncodeJob<'_>), Chunk)| {
+                    Ok((self.tally(backend, job, &work.values, &chunk)?, chunk.bytes))
+                };
+                batch.iter().zip(&work).zip(chunks).map(hand_in).collect()
             },
             |job, (tally, bytes)| {
-                tallies[job.field].add(&tally);
+                tallies.add(job.level, job.field, &tally);
                 sink(job, bytes)
             },
         )?;
         Ok(tallies)
     }
 
-    /// The index of the mesh whose chunks came to `tallies`.
-    pub fn index(&self, tallies: &[Tally]) -> MeshIndex {
+    fn tally(
+        &self,
+        backend: &mut dyn Backend,
+        job: Job,
+        values: &Values<'_>,
+        chunk: &Chunk,
+    ) -> Result<Tally> {
+        let (level, pieces) = (&self.hierarchy().levels[job.level], self.plan.pieces(job));
+        let range = if level.ghost == [0; 3] {
+            chunk.summary.range
+        } else {
+            self.valid_ranges(backend, [(job, values)].into_iter())?[0]
+        };
+        // The coarsest level fills the domain evenly, so a sample of it is one by volume.
+        let bulk = match self.resolved(job.field) {
+            Bound::Abs(bound) if job.level == 0 => match valid_values(level, pieces, values) {
+                Values::F32(views) => Bulk::of(&views, bound),
+                Values::F64(views) => Bulk::of(&views, bound),
+                Values::Device(..) => Bulk::EMPTY,
+            },
+            _ => Bulk::EMPTY,
+        };
+        let stored_bytes = chunk.bytes.len() as u64;
+        Ok(Tally { range, stored_bytes, exact: chunk.summary.exact, bulk })
+    }
+
+    /// The index of the mesh whose fields came to `totals`.
+    pub fn index(&self, totals: &[Tally]) -> MeshIndex {
         let record = |(field, tally): (usize, &Tally)| Record {
             bound: self.requests[field].bound,
-            resolved: Bound::from_resolved(self.resolved(field)),
+            resolved: self.resolved(field),
             range: tally.range,
             stored_bytes: tally.stored_bytes,
             exact: tally.exact,
         };
         MeshIndex {
-            name: String::new(),
-            hierarchy: self.source.hierarchy().clone(),
+            name: self.source.name().into(),
+            hierarchy: self.hierarchy().clone(),
             preset: self.preset.name().into(),
             dropped: self.covered == Covered::Drop,
-            fields: tallies.iter().enumerate().map(record).collect(),
+            fields: totals.iter().enumerate().map(record).collect(),
             plan: self.plan.clone(),
         }
     }
-}
-
-fn tally(job: &EncodeJob<'_>, chunk: &Chunk) -> Tally {
-    let (range, exact) = (chunk.summary.range, chunk.summary.exact);
-    let (sampled, small) = match (&job.values, job.settings.bound) {
-        (Values::F32(views), amric_kernels::Bound::Abs(bound)) => sample(views, bound),
-        (Values::F64(views), amric_kernels::Bound::Abs(bound)) => sample(views, bound),
-        _ => (0, 0),
-    };
-    Tally { range, stored_bytes: chunk.bytes.len() as u64, exact, sampled, small }
-}
-
-/// Counts a sample of the values, and those of it that are smaller than `bound`.
-fn sample<T: Real>(views: &[View<'_, T>], bound: f64) -> (u64, u64) {
-    let total: usize = views.iter().map(|view| view.region.cells()).sum();
-    let stride = if total < SAMPLE_STRIDE * 64 { 1 } else { SAMPLE_STRIDE };
-    let (mut sampled, mut small, mut at) = (0, 0, 0);
-    for view in views {
-        let [nx, ny, nz] = view.region.shape();
-        while at < nx * ny * nz {
-            let value = view.row(at / nx % ny, at / nx / ny)[at % nx].to_f64();
-            (sampled, small, at) =
-                (sampled + 1, small + u64::from(value.abs() < bound), at + stride);
-        }
-        at -= nx * ny * nz;
-    }
-    (sampled, small)
 }

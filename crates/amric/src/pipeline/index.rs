@@ -7,5 +7,7 @@ use amric_archive::format;
 pub type Index = format::Index<Bound>;
 /// What an archive holds of one mesh.
 pub type MeshIndex = format::MeshIndex<Bound>;
+/// What an archive holds of one species.
+pub type SpeciesIndex = format::SpeciesIndex<Bound>;
 /// What an archive says of one field or component.
 pub type Record = format::Record<Bound>;

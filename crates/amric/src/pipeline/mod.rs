@@ -7,8 +7,10 @@ mod decode;
 mod encode;
 mod guard;
 mod index;
+mod particles;
 mod refill;
 mod source;
+mod tally;
 mod tasks;
 mod workers;
 
@@ -16,11 +18,14 @@ pub use buffer::Buffer;
 pub use cache::ChunkCache;
 pub use contents::{Contents, Found, PartStore};
 pub use decode::{Restored, decode, decode_into};
-pub use encode::{Encoding, Tally};
+pub use encode::Encoding;
 pub use guard::{guarded, lock};
-pub use index::{Index, MeshIndex, Record};
+pub use index::{Index, MeshIndex, Record, SpeciesIndex};
+pub use particles::{ParticleSource, SpeciesContents, SpeciesEncoding};
+pub use particles::{layout, plan_particles, read_rows, spans_bytes};
 pub use refill::{Hole, refill};
 pub use source::{Source, packed_values};
+pub use tally::{Bulk, Tallies, Tally};
 pub use workers::{Lane, Workers};
 
 pub use amric_archive::format::{Job, Plan};

@@ -23,7 +23,7 @@ struct Queue<R> {
 impl Workers {
     /// Calls `work` for each of `count` tasks, and `deliver` with each result in turn. The first
     /// error in that order ends it.
-    pub fn run<R: Send>(
+    fn run<R: Send>(
         &self,
         count: usize,
         work: impl Fn(&mut Lane, usize) -> Result<R> + Sync,
@@ -68,6 +68,20 @@ impl Workers {
         lock(&queue).error.take().map_or(Ok(()), Err)
     }
 
+    /// Like [`run`](Self::run), for tasks of these sizes in raw bytes, whose progress is shown.
+    pub fn run_sized<R: Send>(
+        &self,
+        sizes: &[usize],
+        work: impl Fn(&mut Lane, usize) -> Result<R> + Sync,
+        mut deliver: impl FnMut(usize, R) -> Result<()> + Send,
+    ) -> Result<()> {
+        self.progress.start(sizes.iter().map(|&size| size as u64).sum());
+        self.run(sizes.len(), work, |task, result| {
+            self.progress.advance(sizes[task] as u64);
+            deliver(task, result)
+        })
+    }
+
     /// Like [`run`](Self::run), for jobs in batches of the size that the back end likes. `work`
     /// returns one result for each job of its batch.
     pub fn run_jobs<R: Send>(
@@ -81,18 +95,16 @@ impl Workers {
         let mut batches: Vec<(std::ops::Range<usize>, usize)> = Vec::new();
         for (n, &job) in jobs.iter().enumerate() {
             let bytes = plan.raw_bytes(hierarchy, job);
-            match batches.last_mut().filter(|(_, full)| *full < self.batch_bytes()) {
+            match batches.last_mut().filter(|(_, full)| *full < self.batch_bytes) {
                 Some((span, full)) => (span.end, *full) = (n + 1, *full + bytes),
                 None => batches.push((n..n + 1, bytes)),
             }
         }
-        self.progress.start(batches.iter().map(|(_, bytes)| *bytes as u64).sum());
         let batch = |task: usize| &jobs[batches[task].0.clone()];
-        self.run(
-            batches.len(),
+        self.run_sized(
+            &batches.iter().map(|(_, bytes)| *bytes).collect::<Vec<_>>(),
             |lane, task| work(lane, batch(task)),
             |task, results| {
-                self.progress.advance(batches[task].1 as u64);
                 batch(task).iter().zip(results).try_for_each(|(&job, result)| deliver(job, result))
             },
         )

@@ -1,25 +1,33 @@
 //! The threads, back ends and buffers that do the work, kept from one file to the next.
 
 use super::buffer::Buffer;
-use super::guard::guarded;
+use super::guard::{guarded, lock};
 use crate::error::{Error, ErrorKind, Result};
 use crate::progress::Progress;
-use amric_gpu::{Backend, Cpu, Cuda};
+use amric_backend::{Backend, Cpu};
+use amric_gpu::Cuda;
 use amric_kernels::Preset;
 use std::sync::Mutex;
-
-/// The raw bytes that a GPU is handed at once.
-const GPU_BATCH_BYTES: usize = 1 << 28;
 
 /// What one worker keeps from task to task.
 pub struct Lane {
     pub backend: Box<dyn Backend>,
-    pub buffers: Vec<Buffer>,
+    buffers: Vec<Buffer>,
+    pub particle_encoder: amric_particles::Encoder,
+    pub particle_decoder: amric_particles::Decoder,
+    /// Room for the rows of a chunk of particles.
+    pub rows: Vec<u8>,
 }
 
 impl Lane {
-    pub fn new(backend: Box<dyn Backend>) -> Self {
-        Self { backend, buffers: Vec::new() }
+    fn new(backend: impl Backend + 'static) -> Mutex<Self> {
+        Mutex::new(Self {
+            backend: Box::new(backend),
+            buffers: Vec::new(),
+            particle_encoder: Default::default(),
+            particle_decoder: Default::default(),
+            rows: Vec::new(),
+        })
     }
 
     /// The back end, and a buffer for each of `count` jobs.
@@ -35,40 +43,45 @@ pub struct Workers {
     /// One for each thread, or one in all for a GPU.
     pub lanes: Vec<Mutex<Lane>>,
     pub progress: Progress,
-    pub gpu_name: Option<String>,
+    /// A lane takes jobs until they hold this many raw bytes, and always at least one.
+    pub(super) batch_bytes: usize,
+    /// The process that started the threads. A child of `fork` has none of them.
+    process: u32,
 }
 
 impl Workers {
     pub fn cpu(threads: usize) -> Result<Self> {
         let pool = pool(threads)?;
-        let lane = |_| Ok(Mutex::new(Lane::new(Box::new(Cpu::new(1)?))));
-        let lanes = (0..pool.current_num_threads()).map(lane).collect::<Result<_>>()?;
-        Ok(Self { pool, lanes, progress: Progress::default(), gpu_name: None })
+        let lanes = (0..pool.current_num_threads()).map(|_| Ok(Lane::new(Cpu::new(1)?)));
+        Ok(Self::new(lanes.collect::<Result<_>>()?, pool))
     }
 
     pub fn cuda(device: usize, threads: usize) -> Result<Self> {
         let cuda = guarded(|| Ok(Cuda::open(device % Cuda::device_count()?.max(1), threads)?))?;
-        let gpu_name = Some(cuda.name().to_owned());
-        let lanes = vec![Mutex::new(Lane::new(Box::new(cuda) as Box<dyn Backend>))];
-        Ok(Self { pool: pool(threads)?, lanes, progress: Progress::default(), gpu_name })
+        Ok(Self::new(vec![Lane::new(cuda)], pool(threads)?))
     }
 
-    /// The preset to use when the caller chose this one, or none.
-    pub fn preset(&self, chosen: Option<Preset>) -> Result<Preset> {
-        match (chosen, &self.gpu_name) {
-            (_, None) => Ok(chosen.unwrap_or_default()),
-            (None | Some(Preset::Fast), Some(_)) => Ok(Preset::Fast),
-            (Some(_), Some(_)) => Err(amric_gpu::Error::Preset.into()),
+    fn new(lanes: Vec<Mutex<Lane>>, pool: rayon::ThreadPool) -> Self {
+        let batch_bytes = lock(&lanes[0]).backend.batch_bytes();
+        Self {
+            pool,
+            lanes,
+            progress: Progress::default(),
+            batch_bytes,
+            process: std::process::id(),
         }
     }
 
-    /// A lane takes jobs until they hold this many raw bytes, and always at least one.
-    pub fn batch_bytes(&self) -> usize {
-        if self.gpu_name.is_some() { GPU_BATCH_BYTES } else { 0 }
+    /// The preset to use when the caller chose this one, or none. No lane may be at work.
+    pub fn preset(&self, chosen: Option<Preset>) -> Result<Preset> {
+        Ok(lock(&self.lanes[0]).backend.preset(chosen)?)
     }
 
     /// Does a whole task on the pool, and turns a panic into an error.
     pub fn install<T: Send>(&self, task: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        if self.process != std::process::id() {
+            return Err(Error::usage("an engine's threads do not survive fork; make a new engine"));
+        }
         self.pool.install(|| guarded(task))
     }
 }

@@ -3,7 +3,7 @@
 
 use super::team::Ranks;
 use crate::Result;
-use crate::pipeline::Tally;
+use crate::pipeline::{Bulk, Tally};
 use amric_core::Range;
 #[cfg(feature = "mpi")]
 use {
@@ -91,16 +91,19 @@ impl Ranks {
         }
     }
 
-    /// Turns each field's tally into that of all ranks' chunks.
+    /// Turns each tally into that of all ranks' chunks.
     pub(crate) fn add_up(&self, tallies: &mut [Tally]) {
         let mut ranges: Vec<_> = tallies.iter().map(|tally| tally.range).collect();
-        let count = |t: &Tally| [t.stored_bytes, u64::from(!t.exact), t.sampled, t.small];
+        let count = |&Tally { stored_bytes, exact, bulk, .. }: &Tally| {
+            [stored_bytes, u64::from(!exact), bulk.values, bulk.below_bound, bulk.below_tenfold]
+        };
         let mut counts: Vec<_> = tallies.iter().map(count).collect();
         self.unite(&mut ranges);
         self.sum(counts.as_flattened_mut());
         for ((tally, range), counts) in tallies.iter_mut().zip(ranges).zip(counts) {
-            let [stored_bytes, inexact, sampled, small] = counts;
-            *tally = Tally { range, stored_bytes, exact: inexact == 0, sampled, small };
+            let [stored_bytes, inexact, values, below_bound, below_tenfold] = counts;
+            let bulk = Bulk { values, below_bound, below_tenfold };
+            *tally = Tally { range, stored_bytes, exact: inexact == 0, bulk };
         }
     }
 }

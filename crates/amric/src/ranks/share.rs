@@ -21,17 +21,17 @@ impl Ranks {
         }
         let size = |task: &&[Job]| task.len() * plan.raw_bytes(of, task[0]);
         let sizes: Vec<_> = tasks.iter().map(size).collect();
-        share(&sizes, self.rank(), self.size())
-            .into_iter()
-            .flat_map(|n| tasks[n])
-            .copied()
-            .collect()
+        self.share(&sizes).into_iter().flat_map(|n| tasks[n]).copied().collect()
+    }
+
+    /// This rank's share of tasks of these sizes, rising.
+    pub(crate) fn share(&self, sizes: &[usize]) -> Vec<usize> {
+        share(sizes, self.rank(), self.size())
     }
 
     /// This rank's share of the blocks of side bytes.
     pub(crate) fn share_blocks(&self, side: &SideBytes) -> Vec<usize> {
-        let sizes: Vec<_> = (0..side.blocks()).map(|block| side.block_bytes(block)).collect();
-        share(&sizes, self.rank(), self.size())
+        self.share(&(0..side.blocks()).map(|block| side.block_bytes(block)).collect::<Vec<_>>())
     }
 }
 

@@ -1,7 +1,7 @@
 //! Where a simulation keeps the values of a box.
 
+use amric_backend::DeviceView;
 use amric_core::{IndexBox, Precision, Real, View};
-use amric_gpu::DeviceView;
 use std::fmt::Debug;
 use std::panic::RefUnwindSafe;
 

@@ -7,12 +7,12 @@
 use super::hdf5_layout::{self, LevelData, data_name};
 use crate::{Error, ErrorKind, Hierarchy, Result};
 use amric_archive::ErrorKind::Input;
-use amric_archive::chombo::level_name;
+use amric_archive::chombo::{FileKind, Pluto, is_being_written, level_name};
 use amric_archive::format::Origin;
 use amric_archive::h5::{self, Context};
 use amric_core::Piece;
 use amric_plotfile::{Extent, Files, LevelMap, Place, SideBytes, Storage};
-use hdf5::{Dataset, File, Group, LinkType};
+use hdf5::{Dataset, File, Group};
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
@@ -25,6 +25,10 @@ pub struct Hdf5File {
     /// The places in the file, or in its twin.
     pub storage: Storage,
     twin: Option<Twin>,
+    /// What the hierarchy cannot say about the file.
+    pub warning: Option<String>,
+    /// The path of an object that is no part of the mesh, and that no other format would hold.
+    other_member: Option<String>,
 }
 
 struct Twin {
@@ -40,16 +44,24 @@ impl Hdf5File {
         if !state.is_file() {
             return Err(refuse("is neither a folder nor a file"));
         }
+        check_closed(path)?;
         let not_hdf5 = "is neither a plotfile's folder nor a whole HDF5 file";
         let file = h5::open(path).about(path, Input, not_hdf5)?;
-        let members = h5::members(&file).about(path, Input, UNREADABLE)?;
-        if members.get("amric") == Some(&LinkType::Hard) {
-            return Err(refuse("is an amric archive, not a plotfile"));
-        } else if hdf5_layout::is_checkpoint(&file) {
-            return Err(refuse("is a checkpoint, and amric compresses only plotfiles"));
+        match FileKind::of_open(&file).about(path, Input, UNREADABLE)? {
+            FileKind::Archive => return Err(refuse("is an amric archive, not a plotfile")),
+            FileKind::Checkpoint => {
+                return Err(refuse(
+                    "is an HDF5 checkpoint, which is archived only with the folder of its run",
+                ));
+            }
+            _ => {}
         }
         let (hierarchy, data) = hdf5_layout::read(&file).about(path, Input, UNREADABLE)?;
         hierarchy.validate().map_err(|why| refuse(&format!("is not a valid plotfile: {why}")))?;
+        let first = file.group(&level_name(0)).about(path, Input, UNREADABLE)?;
+        let warning = Pluto::read(&first).warning(hierarchy.dims);
+        let other_member =
+            hdf5_layout::other_member(&file, &data).about(path, Input, UNREADABLE)?;
         let starts = |level: &LevelData| level.datasets.iter().map(start).collect::<Option<_>>();
         let (starts, bytes_path, twin) = match data.iter().map(starts).collect() {
             Some(starts) => (starts, path.into(), None),
@@ -74,11 +86,15 @@ impl Hdf5File {
         };
         let levels = hierarchy.levels.iter().zip(data).zip(starts).map(map).collect();
         let storage = Storage { files: Files(vec![bytes_path]), levels };
-        Ok(Self { path: path.into(), state, hierarchy, storage, twin })
+        Ok(Self { path: path.into(), state, hierarchy, storage, twin, warning, other_member })
     }
 
     pub fn bytes(&self) -> u64 {
         self.state.len()
+    }
+
+    pub fn other_member(&self) -> Option<String> {
+        self.other_member.clone()
     }
 
     pub fn origin(&self) -> Result<Origin> {
@@ -102,6 +118,7 @@ impl Hdf5File {
     }
 
     pub fn check_unchanged(&self) -> Result<()> {
+        check_closed(&self.path)?;
         let now = self.path.metadata().map_err(Error::io(&self.path))?;
         if (now.len(), now.modified().ok()) == (self.state.len(), self.state.modified().ok()) {
             return Ok(());
@@ -129,6 +146,14 @@ impl Hdf5File {
         self.storage.reorder(&self.hierarchy, level, pieces, bytes);
         Ok(())
     }
+}
+
+fn check_closed(path: &Path) -> Result<()> {
+    if is_being_written(path) {
+        let problem = "is still being written: another program has it open and locked";
+        return Err(Error::about(ErrorKind::Input, path, problem));
+    }
+    Ok(())
 }
 
 /// Where a dataset starts in its file, if it is contiguous.

@@ -1,6 +1,6 @@
 //! What the attributes and tables of an AMReX or Chombo HDF5 plotfile say.
 
-use amric_archive::chombo::{DATA, OFFSETS, box_record, level_name, point_record, vector_record};
+use amric_archive::chombo::{OFFSETS, Pluto, box_record, level_name, point_record, vector_record};
 use amric_archive::h5;
 use amric_core::limits::{MAX_BOXES, MAX_FIELDS, MAX_LEVELS};
 use amric_core::{Hierarchy, IndexBox, Level, Precision};
@@ -70,14 +70,6 @@ fn dataset(group: &Group, name: &str) -> Result<Dataset> {
     Err(format!("{} {problem}", dataset.name()).into())
 }
 
-/// Whether a file in Chombo's layout is a checkpoint, which holds a solver's state.
-pub fn is_checkpoint(file: &File) -> bool {
-    let first = own(file, &level_name(0)).and_then(|name| h5::members(&file.group(name)?));
-    let names = first.unwrap_or_default();
-    let other_data = !names.contains_key(DATA) && names.keys().any(|n| n.ends_with(":datatype=0"));
-    other_data || file.attr("regrid_interval_0").is_ok()
-}
-
 pub fn read(file: &File) -> Result<(Hierarchy, Vec<LevelData>)> {
     let dims = count(&*file.group(own(file, "Chombo_global")?)?, "SpaceDim", 1..=3)?;
     let name = |field| h5::text(&file.attr(&format!("component_{field}"))?);
@@ -91,8 +83,27 @@ pub fn read(file: &File) -> Result<(Hierarchy, Vec<LevelData>)> {
     let (levels, data): (Vec<_>, _) = levels.collect::<Result<_>>()?;
     let (prob_lo, prob_hi) = corners(file, &groups[0], &levels[0], dims)?;
     let time = number(file, "time")?.or(number(&groups[0], "time")?).unwrap_or(0.0);
-    let coordinate_system = number(file, "coordinate_system")?.unwrap_or(0);
+    let pluto = Pluto::read(&groups[0]).coordinate_system(dims);
+    let coordinate_system = number(file, "coordinate_system")?.or(pluto).unwrap_or(0);
     Ok((Hierarchy { dims, fields, time, prob_lo, prob_hi, coordinate_system, levels }, data))
+}
+
+/// The path of the first object that belongs to no plotfile's layout.
+pub fn other_member(file: &File, levels: &[LevelData]) -> Result<Option<String>> {
+    const IN_LEVEL: [&str; 5] = ["boxes", "boxcenter", "data_attributes", "Processors", OFFSETS];
+    let level_names: Vec<_> = (0..levels.len()).map(level_name).collect();
+    let is_other = |name: &String| name != "Chombo_global" && !level_names.contains(name);
+    if let Some(name) = h5::members(file)?.into_keys().find(is_other) {
+        return Ok(Some(format!("/{name}")));
+    }
+    for (level, data) in level_names.iter().zip(levels) {
+        let values: Vec<_> = (0..data.datasets.len()).map(data_name).collect();
+        let is_other = |name: &String| !IN_LEVEL.contains(&&name[..]) && !values.contains(name);
+        if let Some(name) = h5::members(&file.group(level)?)?.into_keys().find(is_other) {
+            return Ok(Some(format!("/{level}/{name}")));
+        }
+    }
+    Ok(None)
 }
 
 fn corners(file: &File, group: &Group, level: &Level, dims: usize) -> Result<([f64; 3], [f64; 3])> {
@@ -104,7 +115,7 @@ fn corners(file: &File, group: &Group, level: &Level, dims: usize) -> Result<([f
     let origin = file
         .attr("prob_lo")
         .and_then(|given| h5::record(&given, &vector_record(dims)).or_else(|_| given.read_raw()));
-    let origin = padded(&origin.unwrap_or_default(), 0.0);
+    let origin = origin.map_or(Pluto::read(group).origin(), |given| padded(&given, 0.0));
     let origin: [f64; 3] = from_fn(|a| if a < dims { origin[a] } else { 0.0 });
     let position = |a: usize, index: i64| origin[a] + level.cell_size[a] * index as f64;
     let IndexBox { lo, hi } = level.domain;
@@ -115,7 +126,10 @@ fn cell_size(group: &Group, dims: usize) -> Result<[f64; 3]> {
     let sizes = match (numbers(group, "Vec_dx")?, group.attr("vec_dx")) {
         (sizes, _) if sizes.len() == dims => sizes,
         (_, Ok(sizes)) => h5::record(&sizes, &vector_record(dims))?,
-        _ => vec![number(group, "dx")?.ok_or("a level has no cell size")?; dims],
+        _ => {
+            let dx = number(group, "dx")?.ok_or("a level has no cell size")?;
+            Pluto::read(group).cell_size(dx)[..dims].into()
+        }
     };
     Ok(padded(&sizes, 1.0))
 }

@@ -1,6 +1,7 @@
 //! Where the values to compress come from: a plotfile of either format, or a simulation's memory.
 
 mod box_values;
+mod folder;
 mod hdf5_file;
 mod hdf5_layout;
 mod plotfile;

@@ -3,8 +3,8 @@
 use super::box_values::BoxValues;
 use crate::error::{Error, ErrorKind, Result};
 use crate::pipeline::{Buffer, Job, Source, packed_values};
+use amric_backend::Values;
 use amric_core::{Hierarchy, Piece, with_real};
-use amric_gpu::Values;
 use std::collections::BTreeMap;
 use std::ops::Range;
 

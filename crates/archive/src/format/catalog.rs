@@ -1,7 +1,8 @@
 //! One key for everything that an archive stores ready-made.
 //!
-//! Parts are numbered in a row: the chunks of each mesh, by level, field and chunk; and last the
-//! blocks of side bytes. A key is thus one word, which ranks can exchange and tables can list.
+//! Parts are numbered in a row: the chunks of each mesh, by level, field and chunk; those of
+//! each species; and last the blocks of side bytes. A key is thus one word, which ranks can exchange
+//! and tables can list.
 
 use super::plan::{Job, Plan};
 use amric_core::Hierarchy;
@@ -16,6 +17,13 @@ pub enum Part {
         /// The chunk in that mesh.
         job: Job,
     },
+    /// A chunk of particles.
+    Particles {
+        /// The number of the species.
+        species: usize,
+        /// The number of the chunk in that species.
+        chunk: usize,
+    },
     /// A block of side bytes, as a [blob](super::blob).
     Side(usize),
 }
@@ -29,6 +37,8 @@ pub struct Key(pub u64);
 pub struct Catalog {
     /// For each mesh, the key of each level's first chunk.
     meshes: Vec<Vec<LevelKeys>>,
+    /// For each species, the key of its first chunk.
+    species: Vec<u64>,
     /// The key after those of all chunks.
     first_side: u64,
 }
@@ -41,14 +51,22 @@ struct LevelKeys {
 }
 
 impl Catalog {
-    /// Gives keys to the chunks of the next mesh.
-    pub fn add_mesh(&mut self, hierarchy: &Hierarchy, plan: &Plan) {
+    /// Gives keys to the chunks of the next mesh, and returns its number.
+    pub fn add_mesh(&mut self, hierarchy: &Hierarchy, plan: &Plan) -> usize {
         let mut levels = Vec::new();
         for chunks in plan.0.iter().map(Vec::len) {
             levels.push(LevelKeys { first: self.first_side, chunks });
             self.first_side += chunks as u64 * hierarchy.fields.len() as u64;
         }
         self.meshes.push(levels);
+        self.meshes.len() - 1
+    }
+
+    /// Gives keys to the `chunks` of the next species, after all meshes, and returns its number.
+    pub fn add_species(&mut self, chunks: usize) -> usize {
+        self.species.push(self.first_side);
+        self.first_side += chunks as u64;
+        self.species.len() - 1
     }
 
     /// The number of parts, side bytes apart.
@@ -63,6 +81,7 @@ impl Catalog {
                 let LevelKeys { first, chunks } = self.meshes[mesh][job.level];
                 first + (job.field * chunks + job.chunk) as u64
             }
+            Part::Particles { species, chunk } => self.species[species] + chunk as u64,
             Part::Side(block) => self.first_side + block as u64,
         })
     }
@@ -73,6 +92,9 @@ impl Catalog {
             return Part::Side(block as usize);
         }
         // Of several that start at the same key, only the last has any chunks.
+        if let Some(species) = self.species.iter().rposition(|&first| first <= key) {
+            return Part::Particles { species, chunk: (key - self.species[species]) as usize };
+        }
         let mesh = self.meshes.partition_point(|levels| levels[0].first <= key) - 1;
         let level = self.meshes[mesh].partition_point(|level| level.first <= key) - 1;
         let LevelKeys { first, chunks } = self.meshes[mesh][level];

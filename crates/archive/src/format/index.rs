@@ -2,15 +2,56 @@
 
 use super::catalog::Catalog;
 use super::mesh::MeshIndex;
+use super::need::NeedRecord;
 use super::record::StoredBound;
-use super::section::{Necessity, Section, Unreadable};
+use super::section::{Necessity, Section, Unreadable, list, text};
+use super::species::SpeciesIndex;
 use amric_core::wire::{Malformed, Put, Reader};
+use amric_plotfile::Outline;
 use std::sync::Arc;
 
 /// The version of the archive format that this release writes, and the latest that it reads.
 pub const VERSION: u64 = 2;
 
 const MESH: &str = "mesh";
+const NEEDS: &str = "needs";
+const OMITTED: &str = "omitted";
+const ORIGINAL_BYTES: &str = "size";
+const SPECIES: &str = "species";
+const SUBJECT: &str = "subject";
+
+/// What was archived. All but a plotfile have a blank for their own mesh.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Subject {
+    /// A plotfile, or the like of one that a simulation handed over.
+    Plotfile,
+    /// A checkpoint, whose MultiFabs are all extra meshes.
+    Checkpoint,
+    /// An output with particles and no mesh.
+    Particles,
+    /// Any other files.
+    Files,
+}
+
+impl Subject {
+    const ALL: [Self; 4] = [Self::Plotfile, Self::Checkpoint, Self::Particles, Self::Files];
+
+    /// Its name, which is also what is stored.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Plotfile => "plotfile",
+            Self::Checkpoint => "checkpoint",
+            Self::Particles => "particles",
+            Self::Files => "files",
+        }
+    }
+
+    fn read(mut input: Reader<'_>) -> Result<Self, Unreadable> {
+        let name = text(&mut input)?;
+        let known = Self::ALL.into_iter().find(|subject| subject.name() == name);
+        known.ok_or_else(|| Unreadable::Newer(format!("the subject {name:?}")))
+    }
+}
 
 /// What an archive holds, whatever its version.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,18 +60,70 @@ pub struct Index<B> {
     pub version: u64,
     /// The plotfile's own mesh, and then the extra ones. Readers of each share it.
     pub meshes: Vec<Arc<MeshIndex<B>>>,
+    /// The species of particles.
+    pub species: Vec<Arc<SpeciesIndex<B>>>,
+    /// What was archived.
+    pub subject: Subject,
+    /// The needs of the fields of its own mesh.
+    pub needs: Vec<NeedRecord>,
+    /// The names of the original's fields that were left out.
+    pub omitted: Vec<String>,
+    /// The size of all the original's files, if there was one and the archive records it.
+    pub original_bytes: Option<u64>,
+}
+
+impl<B> Index<B> {
+    /// The size of the extra meshes' values and of the particles, uncompressed.
+    pub fn other_raw_bytes(&self) -> u64 {
+        let extras = self.meshes[1..].iter().map(|mesh| mesh.hierarchy.raw_bytes());
+        let species = self.species.iter().map(|stored| stored.species.raw_bytes());
+        extras.chain(species).fold(0, u64::saturating_add)
+    }
+
+    /// The size of their chunks.
+    pub fn other_stored_bytes(&self) -> u64 {
+        let extras = self.meshes[1..].iter().map(|mesh| mesh.stored_bytes());
+        let species = self.species.iter().map(|species| species.stored_bytes());
+        extras.chain(species).fold(0, u64::saturating_add)
+    }
+
+    /// The meshes and species, as the recipe of a folder needs them.
+    pub fn outline(&self) -> Outline<'_> {
+        Outline {
+            main: (self.subject == Subject::Plotfile).then(|| &self.meshes[0].hierarchy),
+            extras: self.meshes[1..].iter().map(|mesh| &mesh.hierarchy).collect(),
+            species: self.species.iter().map(|stored| &stored.species).collect(),
+        }
+    }
 }
 
 impl<B: StoredBound> Index<B> {
     /// The index of a new archive with no more than its own mesh.
     pub fn new(mesh: MeshIndex<B>) -> Self {
-        Self { version: VERSION, meshes: vec![mesh.into()] }
+        Self::with_meshes(vec![mesh.into()])
+    }
+
+    fn with_meshes(meshes: Vec<Arc<MeshIndex<B>>>) -> Self {
+        Self {
+            version: VERSION,
+            meshes,
+            species: Vec::new(),
+            subject: Subject::Plotfile,
+            needs: Vec::new(),
+            omitted: Vec::new(),
+            original_bytes: None,
+        }
     }
 
     /// The keys of all that it lists.
     pub fn catalog(&self) -> Catalog {
         let mut catalog = Catalog::default();
-        self.meshes.iter().for_each(|mesh| catalog.add_mesh(&mesh.hierarchy, &mesh.plan));
+        for mesh in &self.meshes {
+            catalog.add_mesh(&mesh.hierarchy, &mesh.plan);
+        }
+        for species in &self.species {
+            catalog.add_species(species.chunks.len());
+        }
         catalog
     }
 
@@ -40,6 +133,26 @@ impl<B: StoredBound> Index<B> {
         out.put_varint(VERSION);
         for mesh in &self.meshes {
             Section::write(&mut out, MESH, Necessity::Required, |body| mesh.write(body));
+        }
+        for species in &self.species {
+            Section::write(&mut out, SPECIES, Necessity::Required, |body| species.write(body));
+        }
+        if !self.needs.is_empty() {
+            Section::write(&mut out, NEEDS, Necessity::Ignorable, |body| {
+                self.needs.iter().for_each(|need| need.write(body));
+            });
+        }
+        if !self.omitted.is_empty() {
+            Section::write(&mut out, OMITTED, Necessity::Required, |body| {
+                self.omitted.iter().for_each(|name| body.put_block(name.as_bytes()));
+            });
+        }
+        if let Some(bytes) = self.original_bytes {
+            Section::write(&mut out, ORIGINAL_BYTES, Necessity::Ignorable, |b| b.put_varint(bytes));
+        }
+        if self.subject != Subject::Plotfile {
+            let name = self.subject.name().as_bytes();
+            Section::write(&mut out, SUBJECT, Necessity::Required, |body| body.put_block(name));
         }
         out
     }
@@ -55,21 +168,29 @@ impl<B: StoredBound> Index<B> {
     }
 
     fn read_sections(mut input: Reader<'_>) -> Result<Self, Unreadable> {
-        let mut meshes = Vec::new();
+        let mut index = Self::with_meshes(Vec::new());
         while !input.rest().is_empty() {
-            let Section { tag, necessity, body } = Section::read(&mut input)?;
+            let Section { tag, necessity, mut body } = Section::read(&mut input)?;
             match (tag.as_str(), necessity) {
-                (MESH, _) => meshes.push(MeshIndex::read(body, VERSION)?.into()),
+                (MESH, _) => index.meshes.push(MeshIndex::read(body, VERSION)?.into()),
+                (SPECIES, _) => index.species.push(SpeciesIndex::read(body, VERSION)?.into()),
+                (NEEDS, _) => {
+                    let fields = index.meshes.first().map_or(0, |own| own.fields.len());
+                    index.needs = list(body, |input| NeedRecord::read(input, fields))?;
+                }
+                (OMITTED, _) => index.omitted = list(body, text)?,
+                (ORIGINAL_BYTES, _) => index.original_bytes = Some(body.varint()?),
+                (SUBJECT, _) => index.subject = Subject::read(body)?,
                 (_, Necessity::Ignorable) => {}
                 (_, Necessity::Required) => {
                     return Err(Unreadable::Newer(format!("the section {tag:?}")));
                 }
             }
         }
-        if meshes.is_empty() {
+        if index.meshes.is_empty() {
             return Err(Malformed("it has no mesh").into());
         }
-        Ok(Self { version: VERSION, meshes })
+        Ok(index)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::geometry::{read_hierarchy, write_hierarchy};
 use super::plan::Plan;
-use super::record::{Record, StoredBound};
+use super::record::{Record, StoredBound, stored_bytes};
 use super::section::{Unreadable, text};
 use amric_core::Hierarchy;
 use amric_core::wire::{Put, Reader};
@@ -22,6 +22,13 @@ pub struct MeshIndex<B> {
     pub fields: Vec<Record<B>>,
     /// The boxes of each chunk.
     pub plan: Plan,
+}
+
+impl<B> MeshIndex<B> {
+    /// The size of its chunks.
+    pub fn stored_bytes(&self) -> u64 {
+        stored_bytes(&self.fields)
+    }
 }
 
 impl<B: StoredBound> MeshIndex<B> {

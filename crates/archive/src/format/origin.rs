@@ -1,16 +1,15 @@
 //! What the original was, and how to write it again around its values.
 
-use amric_core::Hierarchy;
 use amric_core::limits::MAX_RAW_BYTES;
 use amric_core::wire::{Malformed, Put, Reader};
-use amric_plotfile::{LevelMap, Place, Recipe, SideBytes};
+use amric_plotfile::{LevelMap, Outline, Place, Recipe, SideBytes};
 
 /// What an archive was made from.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Origin {
     /// A simulation wrote the archive, so there was no original.
     Memory,
-    /// A native plotfile.
+    /// A native plotfile, or any other folder.
     Folder(Recipe),
     /// An HDF5 plotfile.
     File {
@@ -32,13 +31,13 @@ impl Origin {
     }
 
     /// The stored form.
-    pub fn to_bytes(&self, hierarchy: &Hierarchy) -> Vec<u8> {
+    pub fn to_bytes(&self, outline: Outline<'_>) -> Vec<u8> {
         let mut out = Vec::new();
         match self {
             Self::Memory => out.push(0),
             Self::Folder(recipe) => {
                 out.push(1);
-                recipe.write(hierarchy, &mut out);
+                recipe.write(outline, &mut out);
             }
             Self::File { levels, side } => {
                 out.push(2);
@@ -50,11 +49,12 @@ impl Origin {
     }
 
     /// Reads the stored form.
-    pub fn read(mut input: Reader<'_>, hierarchy: &Hierarchy) -> Result<Self, Malformed> {
+    pub fn read(mut input: Reader<'_>, outline: Outline<'_>) -> Result<Self, Malformed> {
         let origin = match input.byte()? {
             0 => Self::Memory,
-            1 => Self::Folder(Recipe::read(&mut input, hierarchy)?),
+            1 => Self::Folder(Recipe::read(&mut input, outline)?),
             2 => {
+                let hierarchy = outline.main.ok_or(Malformed("an HDF5 plotfile has no mesh"))?;
                 let map = |boxes| read_map(&mut input, boxes, hierarchy.fields.len());
                 let levels = hierarchy.levels.iter().map(|level| level.boxes.len()).map(map);
                 let levels = levels.collect::<Result<_, _>>()?;

@@ -17,12 +17,17 @@ pub struct Record<B> {
     pub bound: B,
     /// The bound that the chunks keep to. It is not relative to the range.
     pub resolved: B,
-    /// The range of the original's finite values.
+    /// The range of the original's finite values, ghost cells apart (in version 1, with them).
     pub range: Range,
     /// What the values take in their chunks.
     pub stored_bytes: u64,
     /// Whether every value comes back bit for bit.
     pub exact: bool,
+}
+
+/// What some fields or columns take in their chunks.
+pub fn stored_bytes<B>(records: &[Record<B>]) -> u64 {
+    records.iter().map(|record| record.stored_bytes).fold(0, u64::saturating_add)
 }
 
 impl<B: StoredBound> Record<B> {

@@ -53,3 +53,11 @@ impl<'a> Section<'a> {
 pub fn text(input: &mut Reader<'_>) -> Parsed<String> {
     Ok(String::from_utf8_lossy(input.block()?).into())
 }
+
+/// The items that fill `input`.
+pub fn list<T>(
+    mut input: Reader<'_>,
+    item: impl Fn(&mut Reader<'_>) -> Parsed<T>,
+) -> Parsed<Vec<T>> {
+    std::iter::from_fn(|| (!input.rest().is_empty()).then(|| item(&mut input))).collect()
+}

@@ -9,6 +9,10 @@ pub fn level(mesh: usize, level: usize) -> String {
     if mesh == 0 { format!("level_{level}") } else { format!("mesh_{mesh}_level_{level}") }
 }
 
+pub fn particles(species: usize, chunk: usize) -> String {
+    format!("particles_{species}_{chunk}")
+}
+
 pub fn side(block: usize) -> String {
     format!("side_{block}")
 }

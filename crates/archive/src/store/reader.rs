@@ -76,6 +76,7 @@ impl Store {
                 let dataset = dataset.as_ref().map_err(Error::clone)?;
                 h5::read_chunk(dataset, slots.start(job), self.bytes).reading_archive(&self.path)
             }
+            Part::Particles { species, chunk } => self.whole(&names::particles(species, chunk)),
             Part::Side(block) => self.whole(&names::side(block)),
         }
     }
@@ -83,7 +84,7 @@ impl Store {
     /// What the original was.
     pub fn origin<B>(&self, index: &Index<B>) -> Result<Origin> {
         let bytes = self.blob(ORIGIN, blob::MAX_METADATA_BYTES)?;
-        let origin = Origin::read(Reader::new(&bytes), &index.meshes[0].hierarchy);
+        let origin = Origin::read(Reader::new(&bytes), index.outline());
         let origin = origin.map_err(self.malformed(ORIGIN))?;
         if origin.side().blocks() > self.members.len() {
             let why = Malformed("it lists more side bytes than there are");

@@ -73,6 +73,7 @@ impl<'a> Writer<'a> {
                 let dataset = dataset.as_ref().expect("a level with a job has a dataset");
                 Place::Chunk(dataset, slots.start(job))
             }
+            Part::Particles { species, chunk } => Place::Whole(names::particles(species, chunk)),
             Part::Side(block) => Place::Whole(names::side(block)),
         }
     }
@@ -118,7 +119,7 @@ impl<'a> Writer<'a> {
     /// Adds the metadata, and the Chombo view if it fits, and closes the file.
     pub fn finish<B: StoredBound>(self, index: &Index<B>, origin: &Origin) -> Result<()> {
         let own = &index.meshes[0];
-        self.put_metadata(ORIGIN, &origin.to_bytes(&own.hierarchy))?;
+        self.put_metadata(ORIGIN, &origin.to_bytes(index.outline()))?;
         let datasets: Vec<_> = self.meshes[0].iter().flat_map(|level| &level.dataset).collect();
         chombo::embed_view(&self.file, &own.hierarchy, &own.plan, &datasets).writing(self.path)?;
         self.put_metadata(INDEX, &index.to_bytes())?;

@@ -3,12 +3,12 @@
 use crate::failure::Outcome;
 use crate::options::{CodingFlags, EngineFlags};
 use crate::report::ReportFlags;
-use amric::{CodecBenchmark, DeviceBenchmark, DeviceSpeeds, Plotfile};
+use amric::{CodecBenchmark, DeviceBenchmark, DeviceSpeeds, ParticleBenchmark, Plotfile};
 use std::path::PathBuf;
 
 #[derive(clap::Subcommand)]
 pub enum Bench {
-    Codec(Codec),
+    Codec(Box<Codec>),
     Io(super::bench_io::Io),
 }
 
@@ -35,7 +35,7 @@ pub struct Codec {
 }
 
 impl Codec {
-    fn run(self) -> Outcome {
+    fn run(&self) -> Outcome {
         let mut engine = self.engine.engine(0)?;
         let result =
             engine.bench_codec(&Plotfile::open(&self.plotfile)?, &self.coding.options())?;
@@ -46,10 +46,19 @@ impl Codec {
                 format!("preset {preset}, {threads} thread(s): ratio {ratio:.2}"),
                 format!("compress {inward:.0} MB/s, decompress {outward:.0} MB/s"),
             ];
+            lines.extend(result.particles.iter().map(particle_line));
             lines.extend(result.device.iter().flat_map(device_lines));
             lines
         })
     }
+}
+
+fn particle_line(particles: &ParticleBenchmark) -> String {
+    let each = particles.compressed_bytes as f64 / particles.count as f64;
+    let (inward, outward) = (particles.compress_mb_per_s, particles.decompress_mb_per_s);
+    format!(
+        "particles: {each:.2} bytes each, compress {inward:.0} MB/s, decompress {outward:.0} MB/s"
+    )
 }
 
 fn device_lines(device: &DeviceBenchmark) -> [String; 4] {

@@ -73,12 +73,7 @@ impl Compress {
     }
 
     fn text(&self, Report { result, device, timing }: &Report) -> Vec<String> {
-        let mut lines = report::field_table(&result.fields);
-        if result.side_bytes > 0 {
-            let (before, after) = (size(result.side_bytes), size(result.stored_side_bytes));
-            lines
-                .push(format!("particles and other side files, kept exactly: {before} -> {after}"));
-        }
+        let mut lines = report::archive_lines(result);
         lines.extend(device.iter().map(report::device_line));
         lines.extend(timing.iter().map(|t| t.line(result.raw_bytes, result.mpi.as_ref())));
         lines.push(format!("{}: {}", self.output.display(), summary(result)));
@@ -89,10 +84,9 @@ impl Compress {
 /// One line on a whole archive.
 pub fn summary(result: &CompressReport) -> String {
     let (before, after) = (result.input_bytes, result.archive_bytes);
-    let (times, verified) =
-        (before as f64 / after as f64, if result.verified { ", verified" } else { "" });
+    let (times, verified) = (result.whole_ratio, if result.verified { ", verified" } else { "" });
     format!(
-        "{} -> {}, {times:.1} times smaller, preset {}{verified}",
+        "{} -> {}, {times:.1} times smaller (whole ratio), preset {}{verified}",
         size(before),
         size(after),
         result.preset

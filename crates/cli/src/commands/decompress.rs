@@ -20,6 +20,10 @@ pub struct Decompress {
     /// A native plotfile, or one uncompressed HDF5 file [default: as the original was]
     #[arg(long, value_parser = choice(Format::ALL, Format::name))]
     to: Option<Format>,
+    /// Only these species of particles, by name or pattern, separated by commas [default: all, or
+    /// none with --fields or --max-level]
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    species: Option<Vec<String>>,
     /// Replace an existing file or plotfile
     #[arg(long)]
     force: bool,
@@ -53,6 +57,7 @@ impl Decompress {
         let mut options = RestoreOptions::default();
         (options.format, options.force) = (self.to, self.force);
         options.selection = self.selection.selection(&archive.hierarchy().fields);
+        options.selection.species.clone_from(&self.species);
         let work =
             |engine: &mut Engine| engine.decompress_on(ranks, &archive, &self.output, &options);
         let result = with_progress(&mut engine, &self.archive, work)?;

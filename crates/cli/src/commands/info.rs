@@ -1,7 +1,7 @@
 //! `amric info`.
 
 use crate::failure::Outcome;
-use crate::report::{ReportFlags, field_table, size, table};
+use crate::report::{ReportFlags, field_table, other_tables, size, table};
 use amric::{ArchiveInfo, Format, Info, LevelInfo};
 use std::path::PathBuf;
 
@@ -21,32 +21,44 @@ impl Describe {
     }
 
     fn text(&self, info: &Info) -> Vec<String> {
+        let subject = match (info.kind.as_str(), info.format) {
+            ("checkpoint", _) => "a checkpoint",
+            ("particles", _) => "an output of particles",
+            ("files", _) => "other files",
+            (_, Some(Format::Hdf5)) => "an HDF5 plotfile",
+            _ => "a native plotfile",
+        };
         let what = match (&info.archive, info.format) {
-            (None, Some(Format::Hdf5)) => "an HDF5 plotfile",
-            (None, _) => "a native plotfile",
-            (Some(_), Some(Format::Hdf5)) => "an archive of an HDF5 plotfile",
-            (Some(_), Some(_)) => "an archive of a native plotfile",
-            (Some(_), None) => "an archive written in situ",
+            (None, _) => subject.into(),
+            (Some(_), Some(_)) => format!("an archive of {subject}"),
+            (Some(_), None) => "an archive written in situ".into(),
         };
         let (values, side) = (size(info.raw_bytes), size(info.side_bytes));
         let mut lines = vec![
             format!("{}: {what}, {}", self.path.display(), size(info.bytes)),
             format!("uncompressed: {values} of values, {side} of particles and other side files"),
-            format!(
-                "{}D, from {:?} to {:?}, at time {:?}",
-                info.dims, info.prob_lo, info.prob_hi, info.time
-            ),
-            String::new(),
         ];
-        let heads = ["level", "domain", "boxes", "cells", "step", "values"];
-        lines.extend(table(heads, info.levels.iter().enumerate().map(level_row)));
-        lines.push(String::new());
-        match &info.archive {
-            Some(archive) => lines.extend(archive_lines(archive)),
-            None => lines.extend(table(["field"], info.fields.iter().map(|name| [name.clone()]))),
+        if info.kind == "plotfile" {
+            lines.extend(mesh_lines(info));
         }
+        lines.extend(other_tables(&info.species, &info.extras));
+        lines.extend(info.archive.iter().flat_map(archive_lines));
         lines
     }
+}
+
+fn mesh_lines(info: &Info) -> Vec<String> {
+    let Info { dims, prob_lo, prob_hi, time, .. } = info;
+    let mut lines =
+        vec![format!("{dims}D, from {prob_lo:?} to {prob_hi:?}, at time {time:?}"), String::new()];
+    let heads = ["level", "domain", "boxes", "cells", "step", "values"];
+    lines.extend(table(heads, info.levels.iter().enumerate().map(level_row)));
+    lines.push(String::new());
+    lines.extend(match &info.archive {
+        Some(archive) => field_table(&archive.fields),
+        None => table(["field"], info.fields.iter().map(|name| [name.clone()])),
+    });
+    lines
 }
 
 fn level_row((number, level): (usize, &LevelInfo)) -> [String; 6] {
@@ -71,7 +83,7 @@ fn level_row((number, level): (usize, &LevelInfo)) -> [String; 6] {
 }
 
 fn archive_lines(archive: &ArchiveInfo) -> Vec<String> {
-    let ArchiveInfo { version, preset, ratio, chunks, .. } = archive;
+    let ArchiveInfo { version, preset, whole_ratio, field_ratio, chunks, .. } = archive;
     let covered = match &archive.covered[..] {
         "keep" => "covered cells are kept",
         _ => "covered cells are dropped, except in exact fields, and restored as the finer average",
@@ -81,7 +93,15 @@ fn archive_lines(archive: &ArchiveInfo) -> Vec<String> {
     } else {
         "it holds no Chombo view; see `amric view`"
     };
-    let summary = format!("format {version}, preset {preset}, {chunks} chunks, ratio {ratio:.1}");
-    [field_table(&archive.fields), vec![String::new(), summary, covered.into(), view.into()]]
-        .concat()
+    let format = format!("format {version}, preset {preset}, {chunks} chunks");
+    let whole = format!("{format}, whole ratio {whole_ratio:.1}");
+    if archive.fields.is_empty() {
+        return vec![String::new(), whole];
+    }
+    vec![
+        String::new(),
+        format!("{whole}, field ratio {field_ratio:.1}"),
+        covered.into(),
+        view.into(),
+    ]
 }

@@ -1,12 +1,12 @@
 //! `amric sweep`.
 
 use crate::failure::Outcome;
-use crate::options::{ThreadFlags, bound, choice, split_names};
+use crate::options::{DetailFlags, ThreadFlags, bound, split_names};
 use crate::picture::draw_trials;
-use crate::report::{ReportFlags, file_name, size, table};
+use crate::report::{ReportFlags, file_name, other_tables, size, table};
 use crate::terminal::with_progress;
 use amric::internal::Staging;
-use amric::{Bound, CompressOptions, Covered, Engine, FieldTrial, Plotfile, Preset, Trial};
+use amric::{Bound, CompressOptions, Engine, FieldTrial, Plotfile, Trial};
 use std::path::PathBuf;
 
 const DEFAULT_BOUNDS: [f64; 5] = [1e-2, 1e-3, 1e-4, 1e-5, 1e-6];
@@ -36,18 +36,14 @@ pub struct Sweep {
     /// Only these fields, separated by commas. May be repeated
     #[arg(long, value_name = "A,B")]
     fields: Vec<String>,
-    /// The codec [default: balanced]
-    #[arg(long, value_parser = choice(Preset::ALL, Preset::name))]
-    preset: Option<Preset>,
-    /// Store coarse cells under a finer level, or leave them out of the size and the errors
-    #[arg(long, default_value = "keep", value_parser = choice(Covered::ALL, Covered::name))]
-    covered: Covered,
     /// Draw the curves into this PNG file
     #[arg(long, value_name = "FILE")]
     plot: Option<PathBuf>,
     /// Replace an existing picture
     #[arg(long, requires = "plot")]
     force: bool,
+    #[command(flatten)]
+    details: DetailFlags,
     #[command(flatten)]
     threads: ThreadFlags,
     #[command(flatten)]
@@ -57,7 +53,7 @@ pub struct Sweep {
 #[derive(serde::Serialize)]
 struct Report {
     trials: Vec<Trial>,
-    /// Particles and other side files, which no bound shrinks.
+    /// Particles and other side files, uncompressed.
     side_bytes: u64,
 }
 
@@ -87,12 +83,7 @@ impl Sweep {
         if bounds.is_empty() {
             bounds.extend(DEFAULT_BOUNDS.map(Bound::Rel));
         }
-        let trial = |bound| {
-            let mut options = CompressOptions::new(bound);
-            (options.preset, options.covered) = (self.preset, self.covered);
-            options
-        };
-        bounds.into_iter().map(trial).collect()
+        bounds.into_iter().map(|bound| self.details.options(bound)).collect()
     }
 }
 
@@ -111,9 +102,12 @@ fn text(Report { trials, side_bytes }: &Report) -> Vec<String> {
     let groups: Vec<_> = rows[1..].chunks(trials.len()).collect();
     let gap = if trials.len() > 1 { vec![String::new()] } else { Vec::new() };
     let mut lines = [&rows[..1], &groups.join(&gap[..])].concat();
-    if *side_bytes > 0 {
-        let side = size(*side_bytes);
-        lines.push(format!("not counted: {side} of particles and other side files, kept exactly"));
+    let species = &trials[0].species;
+    lines.extend(other_tables(species, &[]));
+    let others = side_bytes - species.iter().map(|species| species.raw_bytes).sum::<u64>();
+    let what = if species.is_empty() { "particles and other side files" } else { "side files" };
+    if others > 0 {
+        lines.push(format!("not counted: {} of {what}", size(others)));
     }
     lines
 }

@@ -2,9 +2,9 @@
 
 use crate::failure::{Failure, Outcome};
 use crate::options::ThreadFlags;
-use crate::report::{ReportFlags, table};
+use crate::report::{ReportFlags, verification_lines};
 use crate::terminal::with_progress;
-use amric::{Archive, Damage, Engine, FieldErrors, Plotfile, VerifyReport};
+use amric::{Archive, Damage, Engine, Plotfile, VerifyReport};
 use std::path::PathBuf;
 
 /// Check an archive's checksums, or every value and side file against the original
@@ -34,16 +34,7 @@ impl Verify {
 }
 
 fn text(report: &VerifyReport, compared: bool) -> Vec<String> {
-    let mut lines = Vec::new();
-    if compared {
-        let heads =
-            ["field", "bound", "allowed", "largest error", "PSNR", "mean error", "integral", ""];
-        lines = table(heads, report.fields.iter().map(row));
-    }
-    for field in report.fields.iter().filter(|field| field.dropped_cells > 0) {
-        let FieldErrors { name, dropped_cells, dropped_max_error, .. } = field;
-        lines.push(format!("{name}: {dropped_cells} dropped cells, which have no bound, are off by up to {dropped_max_error:.3e}"));
-    }
+    let mut lines = verification_lines(report);
     lines.extend(report.damage.iter().map(damage_line));
     lines.push(
         match (report.ok, compared, report.side_files_compared) {
@@ -53,8 +44,7 @@ fn text(report: &VerifyReport, compared: bool) -> Vec<String> {
                 "ok: every stored value is within its bound, and all other files are exact"
             }
             (true, true, false) => {
-                "ok: every stored value is within its bound; other files were not compared, \
-                                since the archive was not made from this format"
+                "ok: every stored value is within its bound, and the original holds no more"
             }
         }
         .into(),
@@ -62,27 +52,19 @@ fn text(report: &VerifyReport, compared: bool) -> Vec<String> {
     lines
 }
 
-fn row(field: &FieldErrors) -> [String; 8] {
-    [
-        field.name.clone(),
-        field.bound.to_string(),
-        format!("{:.3e}", field.allowed_error),
-        format!("{:.3e}", field.max_error),
-        field.psnr.map_or("exact".into(), |decibels| format!("{decibels:.1}")),
-        format!("{:+.2e}", field.mean_error),
-        format!("{:+.4}%", 100.0 * field.integral_change),
-        if field.breaches == 0 { "ok".into() } else { format!("{} BROKEN", field.breaches) },
-    ]
-}
-
 fn damage_line(damage: &Damage) -> String {
-    let (Some(field), Some(level)) = (&damage.field, damage.level) else {
+    let Some(level) = damage.level else {
         return format!("damaged: side files: {}", damage.problem);
+    };
+    let what = match (&damage.owner, &damage.field) {
+        (Some(extra), Some(field)) => format!("{field} of {extra}"),
+        (None, Some(field)) => format!("field {field:?}"),
+        (species, None) => format!("particles of {}", species.as_deref().unwrap_or_default()),
     };
     let span = |run: &[usize]| match run {
         [first, .., last] => format!("{first}-{last}"),
         _ => run[0].to_string(),
     };
     let boxes: Vec<_> = damage.boxes.chunk_by(|a, b| a + 1 == *b).map(span).collect();
-    format!("damaged: field {field:?}, level {level}, boxes {}", boxes.join(","))
+    format!("damaged: {what}, level {level}, boxes {}", boxes.join(","))
 }

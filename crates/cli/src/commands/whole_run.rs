@@ -17,7 +17,7 @@ use std::time::Instant;
 #[derive(Serialize)]
 #[serde(tag = "status", rename_all = "lowercase")]
 enum Status {
-    Compressed { report: CompressReport },
+    Compressed { report: Box<CompressReport> },
     Skipped { verified: bool },
     Failed { error: String },
 }
@@ -81,7 +81,7 @@ fn lead(command: &Compress, ranks: &Ranks, engine: &mut Engine) -> Outcome {
             let report = engine.compress_on(ranks, input, &output, &options)?;
             let CompressReport { input_bytes, archive_bytes, side_bytes, .. } = report;
             totals.add([input_bytes, archive_bytes, side_bytes, report.stored_side_bytes]);
-            Ok(Status::Compressed { report })
+            Ok(Status::Compressed { report: report.into() })
         };
         let status = match with_progress(engine, input, work) {
             Err(error) if error.kind() == ErrorKind::Interrupted => {

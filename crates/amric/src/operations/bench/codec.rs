@@ -1,21 +1,18 @@
 //! Times the production path from memory to memory.
 
 use super::device::{self, DeviceBenchmark};
-use crate::operations::{info::ratio, verify::compare_values};
-use crate::pipeline::{Buffer, Contents, Encoding, Job, PartStore, Plan, Source, Workers};
+use super::particles::{ParticleBenchmark, time_particles};
+use super::timing::{best, speed};
+use crate::operations::{info::ratio, verify::compare_mesh};
+use crate::pipeline::{Buffer, Contents, Encoding, Job, Plan, Source, Workers};
 use crate::pipeline::{decode_into, lock, packed_values};
 use crate::{CompressOptions, Error, ErrorKind, Hierarchy, Plotfile, Result};
 use amric_archive::format::Part;
+use amric_backend::{EncodeJob, Values};
 use amric_core::{Piece, Range};
-use amric_gpu::{EncodeJob, Values};
-use std::borrow::Cow;
+use amric_plotfile::Portion;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
-
-/// Each direction runs at least this often, and until this much time has passed.
-const LEAST_RUNS: usize = 5;
-const LEAST_TIME: Duration = Duration::from_millis(500);
 
 /// The speed and ratio of a codec on one plotfile.
 #[derive(Clone, Debug, serde::Serialize)]
@@ -37,6 +34,8 @@ pub struct CodecBenchmark {
     pub decompress_mb_per_s: f64,
     /// The figures of the GPU alone, if there is one.
     pub device: Option<DeviceBenchmark>,
+    /// The figures of the particles, if there are any.
+    pub particles: Option<ParticleBenchmark>,
 }
 
 /// A plotfile whose values are all in memory.
@@ -59,26 +58,6 @@ impl Source for Loaded<'_> {
     }
 }
 
-impl PartStore for HashMap<Part, Vec<u8>> {
-    fn part(&self, part: Part) -> Result<Cow<'_, [u8]>> {
-        Ok(Cow::Borrowed(&self[&part]))
-    }
-}
-
-/// The last result of `run`, and its shortest time.
-fn best<T>(mut run: impl FnMut() -> Result<T>) -> Result<(T, Duration)> {
-    let (first, mut shortest) = (Instant::now(), Duration::MAX);
-    for runs in 1.. {
-        let start = Instant::now();
-        let result = run()?;
-        shortest = shortest.min(start.elapsed());
-        if runs >= LEAST_RUNS && first.elapsed() >= LEAST_TIME {
-            return Ok((result, shortest));
-        }
-    }
-    unreachable!("time passes")
-}
-
 /// Loads a plotfile, times compressing and restoring it in memory, and checks the result.
 pub fn time_codec(
     workers: &Workers,
@@ -89,7 +68,12 @@ pub fn time_codec(
     let jobs = plan.all_jobs(hierarchy);
     let load = |&job: &Job| {
         let mut buffer = Buffer::default();
-        plotfile.read((job.level, job.field), plan.pieces(job), &mut buffer).map(|()| (job, buffer))
+        plotfile
+            .read(
+                Portion { level: job.level, field: job.field, pieces: plan.pieces(job) },
+                &mut buffer,
+            )
+            .map(|()| (job, buffer))
     };
     let source = Loaded { plotfile, values: jobs.iter().map(load).collect::<Result<_>>()? };
     let (contents, compressing) = best(|| compress_in_memory(workers, plotfile, &source, options))?;
@@ -99,21 +83,22 @@ pub fn time_codec(
         source.values.into_iter().map(|(j, b)| (j, Mutex::new(b))).collect();
     let swap = |job: Job, buffer: &mut Buffer| std::mem::swap(buffer, &mut lock(&outputs[&job]));
     let ((), restoring) = best(|| decode_into(workers, &contents, &jobs, &swap))?;
-    if let Some(fault) = compare_values(workers, Some(plotfile), &contents)?.first_fault() {
-        return Err(Error::new(ErrorKind::Mismatch, format!("the benchmark went wrong: {fault}")));
+    let found = compare_mesh(workers, Some(plotfile), &contents)?;
+    if !found.damage.is_empty() || found.fields.iter().any(|field| field.breaches > 0) {
+        return Err(Error::new(ErrorKind::Mismatch, "the benchmark's chunks break their bounds"));
     }
-    let compressed_bytes = contents.index.fields.iter().map(|field| field.stored_bytes).sum();
+    let compressed_bytes = contents.index.stored_bytes();
     let raw_bytes = hierarchy.raw_bytes();
-    let speed = |time: Duration| raw_bytes as f64 / 1e6 / time.as_secs_f64();
     Ok(CodecBenchmark {
         preset: contents.index.preset.clone(),
         threads: workers.pool.current_num_threads(),
         raw_bytes,
         compressed_bytes,
         ratio: ratio(raw_bytes, compressed_bytes),
-        compress_mb_per_s: speed(compressing),
-        decompress_mb_per_s: speed(restoring),
+        compress_mb_per_s: speed(raw_bytes, compressing),
+        decompress_mb_per_s: speed(raw_bytes, restoring),
         device,
+        particles: time_particles(workers, plotfile, options)?,
     })
 }
 
@@ -138,10 +123,8 @@ fn time_device(
             values: packed_values(precision, pieces, &source.values[job]),
         }
     };
-    match lock(&workers.lanes[0]).backend.as_cuda() {
-        Some(cuda) => device::measure(cuda, &jobs.iter().map(describe).collect::<Vec<_>>()),
-        None => Ok(None),
-    }
+    let jobs: Vec<_> = jobs.iter().map(describe).collect();
+    device::measure(&mut *lock(&workers.lanes[0]).backend, &jobs)
 }
 
 /// Compresses the values of `plotfile`, as `source` gives them, into chunks in memory.
@@ -155,10 +138,12 @@ fn compress_in_memory(
     let (jobs, mut chunks) = (encoding.plan.all_jobs(source.hierarchy()), HashMap::new());
     encoding.find_ranges(&jobs)?;
     loop {
-        let tallies = encoding.encode(&jobs, |job, bytes| {
-            chunks.insert(Part::Chunk { mesh: 0, job }, bytes);
-            Ok(())
-        })?;
+        let tallies = encoding
+            .encode(&jobs, |job, bytes| {
+                chunks.insert(Part::Chunk { mesh: 0, job }, bytes);
+                Ok(())
+            })?
+            .by_field();
         if !encoding.correct_ranges(&tallies) {
             return Ok(Contents::new(
                 plotfile.path(),

@@ -1,7 +1,7 @@
 //! Times a GPU on its own: its kernels, its transfers, and how well they overlap.
 
 use crate::Result;
-use amric_gpu::{Cuda, EncodeJob, Speeds};
+use amric_backend::{Backend, BenchPlan, EncodeJob, Speeds};
 
 /// The most raw bytes that are measured. They must fit in the GPU's memory.
 const MOST_BYTES: usize = 1 << 30;
@@ -54,20 +54,24 @@ impl DeviceSpeeds {
     }
 }
 
-/// Gives nothing if there are no jobs.
-pub(crate) fn measure(cuda: &mut Cuda, jobs: &[EncodeJob<'_>]) -> Result<Option<DeviceBenchmark>> {
+/// Gives nothing on the CPU, or if there are no jobs.
+pub(crate) fn measure(
+    backend: &mut dyn Backend,
+    jobs: &[EncodeJob<'_>],
+) -> Result<Option<DeviceBenchmark>> {
     let mut bytes = 0;
     let fits = |job: &&EncodeJob<'_>| {
-        bytes += job.layout.values() * job.values.precision().bytes();
+        bytes += job.raw_bytes();
         bytes <= MOST_BYTES
     };
     let count = jobs.iter().take_while(fits).count();
     if count == 0 {
         return Ok(None);
     }
-    let measured = cuda.benchmark(&jobs[..count], 0, RUNS)?;
+    let plan = BenchPlan { min_bytes: 0, runs: RUNS };
+    let Some(measured) = backend.benchmark(&jobs[..count], plan)? else { return Ok(None) };
     Ok(Some(DeviceBenchmark {
-        name: cuda.name().into(),
+        name: backend.device_name().unwrap_or_default().into(),
         raw_bytes: measured.raw_bytes,
         cpu_chunks: measured.cpu_chunks,
         compress: DeviceSpeeds::new(&measured.encode),

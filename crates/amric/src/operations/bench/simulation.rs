@@ -3,6 +3,7 @@
 use crate::pipeline::Buffer;
 use crate::{BoxValues, Hierarchy, IndexBox, Level, Plotfile, Precision, Ranks, Result, Snapshot};
 use amric_core::{Piece, with_real};
+use amric_plotfile::Portion;
 use std::array::from_fn;
 use std::path::Path;
 
@@ -26,7 +27,10 @@ impl Simulation {
             for index in deal(level, ranks.rank(), ranks.size()) {
                 for field in 0..hierarchy.fields.len() {
                     let mut buffer = Buffer::default();
-                    plotfile.read((n, field), &[Piece::whole(level, index)], &mut buffer)?;
+                    plotfile.read(
+                        Portion { level: n, field, pieces: &[Piece::whole(level, index)] },
+                        &mut buffer,
+                    )?;
                     arrays.push(([n, index, field], buffer));
                 }
             }

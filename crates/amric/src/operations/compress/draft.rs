@@ -4,7 +4,7 @@
 //! that all ranks hold, at their exact sizes, and the bytes go there in a two-phase write.
 
 use crate::error::{Error, Result};
-use crate::pipeline::{Encoding, Index, Workers};
+use crate::pipeline::{Index, Plan, Workers};
 #[cfg(feature = "mpi")]
 use crate::ranks::Rounds;
 use crate::ranks::{MpiReport, Ranks, Sink};
@@ -12,6 +12,7 @@ use amric_archive::Writer;
 #[cfg(feature = "mpi")]
 use amric_archive::format::Key;
 use amric_archive::format::{Catalog, Origin, Part};
+use amric_core::Hierarchy;
 use std::path::Path;
 
 /// Every method is collective, and so is dropping it.
@@ -22,38 +23,38 @@ pub struct Draft<'a> {
     #[cfg(feature = "mpi")]
     rounds: Option<Rounds<'a>>,
     /// The keys by which ranks tell rank 0 of their parts.
-    #[cfg_attr(not(feature = "mpi"), expect(dead_code))]
     catalog: Catalog,
     /// Only rank 0 has one.
     writer: Option<Writer<'a>>,
 }
 
 impl<'a> Draft<'a> {
-    pub fn create(
-        workers: &'a Workers,
-        ranks: &'a Ranks,
-        path: &'a Path,
-        of: &Encoding<'_>,
-    ) -> Result<Self> {
+    pub fn create(workers: &'a Workers, ranks: &'a Ranks, path: &'a Path) -> Result<Self> {
         let create: fn(&'a Path) -> _ = Writer::create;
         #[cfg(feature = "mpi")]
         let create = if ranks.team().is_some() { Writer::create_reserving } else { create };
-        let start = || {
-            let mut writer = create(path)?;
-            writer.add_mesh(of.hierarchy(), &of.plan)?;
-            Ok(writer)
-        };
-        let mut catalog = Catalog::default();
-        catalog.add_mesh(of.hierarchy(), &of.plan);
         Ok(Self {
-            writer: ranks.first(workers, start)?,
+            writer: ranks.first(workers, || Ok(create(path)?))?,
             #[cfg(feature = "mpi")]
             rounds: ranks.open(path)?,
-            catalog,
+            catalog: Catalog::default(),
             workers,
             ranks,
             path,
         })
+    }
+
+    /// Makes room for the next mesh, and returns its number.
+    pub fn add_mesh(&mut self, hierarchy: &Hierarchy, plan: &Plan) -> Result<usize> {
+        let writer = self.writer.as_mut();
+        let add = || writer.map_or(Ok(()), |writer| Ok(writer.add_mesh(hierarchy, plan)?));
+        self.ranks.each(self.workers, add)?;
+        Ok(self.catalog.add_mesh(hierarchy, plan))
+    }
+
+    /// Makes room for the next species, after all meshes, and returns its number.
+    pub fn add_species(&mut self, chunks: usize) -> usize {
+        self.catalog.add_species(chunks)
     }
 
     /// Stores the parts that `produce` gives its sink on each rank.

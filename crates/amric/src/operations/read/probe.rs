@@ -3,6 +3,7 @@
 use crate::pipeline::{Buffer, ChunkCache, Plan};
 use crate::{Archive, ErrorKind, FieldInfo, Hierarchy, IndexBox, Level, Plotfile, Result};
 use amric_core::{Piece, Real, with_real};
+use amric_plotfile::Portion;
 use std::array::from_fn;
 use std::path::Path;
 
@@ -103,7 +104,7 @@ impl Probe {
             }
             Input::Plotfile(plotfile) => {
                 let mut buffer = Buffer::default();
-                plotfile.read((level, field), &[piece], &mut buffer)?;
+                plotfile.read(Portion { level, field, pieces: &[piece] }, &mut buffer)?;
                 with_real!(plotfile.hierarchy().levels[level].precision, T => {
                     Ok(buffer.values::<T>().iter().map(|value| value.to_f64()).collect())
                 })

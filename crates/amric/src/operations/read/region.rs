@@ -3,6 +3,7 @@
 use crate::pipeline::{Buffer, Found, Hole, Job, guarded, lock, refill};
 use crate::{Archive, Error, Hierarchy, IndexBox, Level, Plotfile, Real, Result};
 use amric_core::{Piece, View, limits::MAX_INDEX, with_real};
+use amric_plotfile::Portion;
 use ndarray::Array3;
 
 impl Archive {
@@ -79,7 +80,7 @@ impl Plotfile {
     ) -> Result<Array3<T>> {
         let (mut values, mut buffer) = (blank(&region)?, Buffer::default());
         for part in parts {
-            self.read(at, &[part], &mut buffer)?;
+            self.read(Portion { level: at.0, field: at.1, pieces: &[part] }, &mut buffer)?;
             with_real!(self.hierarchy().levels[at.0].precision, Stored => {
                 place(&View::dense(part.region, buffer.values::<Stored>()), &region, &mut values);
             });

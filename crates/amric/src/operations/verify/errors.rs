@@ -1,8 +1,9 @@
-//! How restored values differ from the original ones. It shares no code with the codecs' checks.
+//! How the restored values of a field differ from the original ones.
 
-use crate::Bound;
+use super::deviation::Deviation;
+use crate::bound::Bound;
 use crate::pipeline::{Buffer, Job, MeshIndex, Record, Restored};
-use amric_core::{Coverage, Hierarchy, IndexBox, Level, Range, Real, with_real};
+use amric_core::{Coverage, Hierarchy, IndexBox, Level, Real, with_real};
 
 /// The errors of one field. Averages and integrals are over the finite cells that are neither
 /// ghosts nor under a finer level.
@@ -47,13 +48,10 @@ enum Role {
 /// Running totals. Errors and values are summed in units of the field's span, to stay finite.
 #[derive(Clone, Copy)]
 pub struct Sums {
-    original: Range,
-    restored: Range,
-    max_error: f64,
-    breaches: u64,
+    deviation: Deviation,
     leaves: u64,
     errors: f64,
-    squares: f64,
+    squares: Squares,
     error_integral: f64,
     magnitude_integral: f64,
     dropped_cells: u64,
@@ -62,13 +60,10 @@ pub struct Sums {
 
 impl Sums {
     pub const EMPTY: Self = Self {
-        original: Range::EMPTY,
-        restored: Range::EMPTY,
-        max_error: 0.0,
-        breaches: 0,
+        deviation: Deviation::NONE,
         leaves: 0,
         errors: 0.0,
-        squares: 0.0,
+        squares: Squares::NONE,
         error_integral: 0.0,
         magnitude_integral: 0.0,
         dropped_cells: 0,
@@ -120,47 +115,31 @@ impl Sums {
     fn take<T: Real>(&mut self, record: &Record, (was, is): (&T, &T), role: Role, volume: f64) {
         let same_bits = bytemuck::bytes_of(was) == bytemuck::bytes_of(is);
         let (was, is) = (was.to_f64(), is.to_f64());
-        if !was.is_finite() {
-            self.breaches += u64::from(!same_bits && role != Role::Dropped);
-            return;
+        if role != Role::Ghost {
+            self.deviation.take_valid(was);
         }
-        self.original = self.original.union(Range::at(was));
-        let distance = (is - was).abs();
-        if role == Role::Dropped {
+        if role != Role::Dropped {
+            self.deviation.take(record.resolved, was, is, same_bits);
+        } else if was.is_finite() {
             self.dropped_cells += 1;
-            self.dropped_max_error = self.dropped_max_error.max(distance);
-            return;
+            self.dropped_max_error = self.dropped_max_error.max((is - was).abs());
         }
-        self.restored = self.restored.union(Range::at(is));
-        let (within, error) = match record.resolved {
-            Bound::Abs(bound) => (distance <= bound, distance),
-            Bound::PwRel(share) => {
-                let kept_sign = was != 0.0 && is != 0.0 && (was < 0.0) == (is < 0.0);
-                (kept_sign && distance <= share * was.abs(), distance / was.abs())
-            }
-            _ => (false, distance),
-        };
-        self.breaches += u64::from(!same_bits && !within);
-        self.max_error = self.max_error.max(error);
-        if role == Role::Leaf {
+        if role == Role::Leaf && was.is_finite() {
             let per_unit = 1.0 / unit(record);
             let error = (is - was) * per_unit;
             self.leaves += 1;
             self.errors += error;
-            self.squares += error * error;
+            self.squares.take(is - was);
             self.error_integral += error * volume;
             self.magnitude_integral += was.abs() * per_unit * volume;
         }
     }
 
     pub fn add(&mut self, other: &Self) {
-        self.original = self.original.union(other.original);
-        self.restored = self.restored.union(other.restored);
-        self.max_error = self.max_error.max(other.max_error);
-        self.breaches += other.breaches;
+        self.deviation.add(&other.deviation);
         self.leaves += other.leaves;
         self.errors += other.errors;
-        self.squares += other.squares;
+        self.squares.add(other.squares);
         self.error_integral += other.error_integral;
         self.magnitude_integral += other.magnitude_integral;
         self.dropped_cells += other.dropped_cells;
@@ -169,27 +148,51 @@ impl Sums {
 
     pub fn report(&self, index: &MeshIndex, field: usize) -> FieldErrors {
         let (record, leaves) = (&index.fields[field], self.leaves.max(1) as f64);
-        // The range is taken from the original itself, not from what the archive says of it.
-        let allowed_error = match record.bound {
-            Bound::Rel(share) => (share * self.original.span()).min(f64::MAX),
-            other => other.size(),
-        };
-        let too_wide = matches!(record.bound, Bound::Rel(_)) && self.max_error > allowed_error;
-        let outside =
-            self.restored.min < self.original.min || self.restored.max > self.original.max;
-        let noise = self.squares / leaves;
         FieldErrors {
             name: index.hierarchy.fields[field].clone(),
             bound: record.bound,
-            allowed_error,
-            max_error: self.max_error,
-            breaches: self.breaches.max((too_wide || outside).into()),
-            psnr: (noise > 0.0).then(|| -10.0 * noise.log10()),
+            allowed_error: self.deviation.allowed(record),
+            max_error: self.deviation.max_error,
+            breaches: self.deviation.breaches(record),
+            psnr: self.squares.log_rms(leaves).map(|noise| 20.0 * (unit(record).log10() - noise)),
             mean_error: self.errors / leaves * unit(record),
             integral_change: self.error_integral / self.magnitude_integral.max(f64::MIN_POSITIVE),
             dropped_cells: self.dropped_cells,
             dropped_max_error: self.dropped_max_error,
         }
+    }
+}
+
+/// A sum of squares, as a multiple of the largest. It neither overflows nor vanishes, so an error
+/// shows however small it is beside the range.
+#[derive(Clone, Copy)]
+struct Squares {
+    largest: f64,
+    multiple: f64,
+}
+
+impl Squares {
+    const NONE: Self = Self { largest: 0.0, multiple: 0.0 };
+
+    #[inline]
+    fn take(&mut self, value: f64) {
+        self.add(Self { largest: value.abs().min(f64::MAX), multiple: 1.0 });
+    }
+
+    #[inline]
+    fn add(&mut self, mut other: Self) {
+        if other.largest > self.largest {
+            std::mem::swap(self, &mut other);
+        }
+        if other.largest > 0.0 {
+            let scale = other.largest / self.largest;
+            self.multiple += other.multiple * scale * scale;
+        }
+    }
+
+    /// The logarithm of the root of the mean of `count` squares, unless all are 0.
+    fn log_rms(self, count: f64) -> Option<f64> {
+        (self.largest > 0.0).then(|| self.largest.log10() + (self.multiple / count).log10() / 2.0)
     }
 }
 

@@ -1,7 +1,8 @@
-//! Descriptions of plotfiles and archives, for people and scripts.
+//! The description of a whole plotfile or archive.
 
-use crate::pipeline::MeshIndex;
-use crate::{Archive, Bound, ErrorKind, Format, Hierarchy, Level, Plotfile, Result};
+use super::parts::{FieldInfo, MultiFabInfo, SpeciesInfo, ratio};
+use crate::{Archive, ErrorKind, Format, Hierarchy, Level, Plotfile, Result};
+use amric_archive::format::Subject;
 use serde::Serialize;
 use std::path::Path;
 
@@ -11,11 +12,14 @@ use std::path::Path;
 pub struct Info {
     /// The format of the plotfile, or of the archive's original; `None` if it was written in situ.
     pub format: Option<Format>,
+    /// What it is, or was made from: `plotfile`, `checkpoint`, `particles` (with no mesh), or other
+    /// `files`. Only a plotfile has fields and a geometry.
+    pub kind: String,
     /// The size of all its files.
     pub bytes: u64,
     /// The size of the fields' values, uncompressed.
     pub raw_bytes: u64,
-    /// The size of particles and other side files, uncompressed.
+    /// The size of particles, extra MultiFabs and other side files, uncompressed.
     pub side_bytes: u64,
     /// 1, 2 or 3.
     pub dims: usize,
@@ -31,6 +35,10 @@ pub struct Info {
     pub fields: Vec<String>,
     /// The levels, coarsest first.
     pub levels: Vec<LevelInfo>,
+    /// The species of particles.
+    pub species: Vec<SpeciesInfo>,
+    /// The extra MultiFabs.
+    pub extras: Vec<MultiFabInfo>,
     /// How it is compressed, if it is an archive.
     pub archive: Option<ArchiveInfo>,
 }
@@ -71,59 +79,18 @@ pub struct ArchiveInfo {
     pub covered: String,
     /// The raw bytes over the archive's.
     pub ratio: f64,
+    /// The size of the whole original over the archive's, as `compress` reports it.
+    pub whole_ratio: f64,
+    /// The size of the fields' values over that of their chunks.
+    pub field_ratio: f64,
     /// The number of chunks over all fields.
     pub chunks: usize,
     /// Whether it holds the Chombo view.
     pub view: bool,
-    /// What the side files take in the archive.
+    /// What particles, extra MultiFabs and other side files take in the archive.
     pub stored_side_bytes: u64,
     /// Each field's bound and ratio.
     pub fields: Vec<FieldInfo>,
-}
-
-/// How one field is compressed.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct FieldInfo {
-    /// The field's name.
-    pub name: String,
-    /// The bound that was asked for.
-    pub bound: Bound,
-    /// What that came to. It is not relative to the range.
-    pub resolved_bound: Bound,
-    /// Whether every value comes back bit for bit, as those of masks and constants do.
-    pub exact: bool,
-    /// The original's smallest finite value, if there is one.
-    pub min: Option<f64>,
-    /// The original's largest finite value, if there is one.
-    pub max: Option<f64>,
-    /// The size of its chunks.
-    pub stored_bytes: u64,
-    /// Its raw bytes over those.
-    pub ratio: f64,
-}
-
-pub(crate) fn ratio(raw_bytes: u64, stored_bytes: u64) -> f64 {
-    raw_bytes as f64 / stored_bytes.max(1) as f64
-}
-
-impl FieldInfo {
-    pub(crate) fn all(index: &MeshIndex) -> Vec<Self> {
-        let raw_bytes = index.hierarchy.field_bytes();
-        let fields = index.hierarchy.fields.iter().zip(&index.fields);
-        fields
-            .map(|(name, record)| Self {
-                name: name.clone(),
-                bound: record.bound,
-                resolved_bound: record.resolved,
-                exact: record.exact,
-                min: Some(record.range.min).filter(|_| !record.range.is_empty()),
-                max: Some(record.range.max).filter(|_| !record.range.is_empty()),
-                stored_bytes: record.stored_bytes,
-                ratio: ratio(raw_bytes, record.stored_bytes),
-            })
-            .collect()
-    }
 }
 
 impl Info {
@@ -135,7 +102,7 @@ impl Info {
         }
     }
 
-    fn new(hierarchy: &Hierarchy, format: Option<Format>, bytes: u64, side_bytes: u64) -> Self {
+    fn new(hierarchy: &Hierarchy, subject: Subject, format: Option<Format>, bytes: u64) -> Self {
         let dims = hierarchy.dims;
         let level = |level: &Level| LevelInfo {
             domain_lo: level.domain.lo[..dims].into(),
@@ -152,7 +119,8 @@ impl Info {
             format,
             bytes,
             raw_bytes: hierarchy.raw_bytes(),
-            side_bytes,
+            side_bytes: 0,
+            kind: subject.name().into(),
             dims,
             time: hierarchy.time,
             prob_lo: hierarchy.prob_lo[..dims].into(),
@@ -160,6 +128,8 @@ impl Info {
             coordinate_system: hierarchy.coordinate_system,
             fields: hierarchy.fields.clone(),
             levels: hierarchy.levels.iter().map(level).collect(),
+            species: Vec::new(),
+            extras: Vec::new(),
             archive: None,
         }
     }
@@ -168,32 +138,42 @@ impl Info {
 impl Plotfile {
     /// Describes the plotfile.
     pub fn info(&self) -> Result<Info> {
-        let side_bytes = self.origin(false)?.side().bytes();
-        Ok(Info::new(self.hierarchy(), Some(self.format()), self.total_bytes(), side_bytes))
+        let species = self.all_particles().iter().map(|p| SpeciesInfo::uncompressed(&p.species));
+        let extras =
+            self.extras().iter().map(|m| MultiFabInfo::uncompressed(&m.name, &m.hierarchy));
+        let (species, extras): (Vec<_>, Vec<_>) = (species.collect(), extras.collect());
+        let side_bytes = self.origin(|_| false)?.side().bytes()
+            + species.iter().map(|species| species.raw_bytes).sum::<u64>()
+            + extras.iter().map(|extra| extra.raw_bytes).sum::<u64>();
+        let info =
+            Info::new(self.hierarchy(), self.subject(), Some(self.format()), self.total_bytes());
+        Ok(Info { side_bytes, species, extras, ..info })
     }
 }
 
 impl Archive {
     /// Describes the archive.
     pub fn info(&self) -> Result<Info> {
-        let (index, origin) = (&self.contents.index, self.origin()?);
-        let info = Info::new(
-            &index.hierarchy,
-            Format::of(&origin),
-            self.store.bytes,
-            origin.side().bytes(),
-        );
-        let covered = if index.dropped { crate::Covered::Drop } else { crate::Covered::Keep };
+        let (index, own, origin) = (&self.index, &self.contents.index, self.origin()?);
+        let info = Info::new(&own.hierarchy, index.subject, Format::of(&origin), self.store.bytes);
+        let side_bytes = index.other_raw_bytes() + origin.side().bytes();
+        let covered = if own.dropped { crate::Covered::Drop } else { crate::Covered::Keep };
+        // Version 1 lacks the original's size, and what this leaves out of it is only text.
+        let original_bytes = index.original_bytes.unwrap_or(info.raw_bytes + side_bytes);
         let archive = ArchiveInfo {
-            version: self.index.version,
-            preset: index.preset.clone(),
+            version: index.version,
+            preset: own.preset.clone(),
             covered: covered.name().into(),
             ratio: ratio(info.raw_bytes, info.bytes),
-            chunks: index.plan.chunks() * index.fields.len(),
+            whole_ratio: ratio(original_bytes, info.bytes),
+            field_ratio: ratio(info.raw_bytes, own.stored_bytes()),
+            chunks: own.plan.chunks() * own.fields.len(),
             view: self.store.has_view,
-            stored_side_bytes: self.store.stored_side_bytes(origin.side())?,
-            fields: FieldInfo::all(index),
+            stored_side_bytes: index.other_stored_bytes()
+                + self.store.stored_side_bytes(origin.side())?,
+            fields: FieldInfo::all(own),
         };
-        Ok(Info { archive: Some(archive), ..info })
+        let (species, extras) = (SpeciesInfo::all(index), MultiFabInfo::all(index));
+        Ok(Info { side_bytes, species, extras, archive: Some(archive), ..info })
     }
 }

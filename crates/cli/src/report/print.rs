@@ -1,7 +1,6 @@
 //! Printing: reports go to standard output as tables or JSON, complaints to standard error.
 
 use crate::failure::{Failure, Outcome};
-use amric::{DeviceReport, FieldInfo};
 use std::io::{ErrorKind, Write};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -107,20 +106,4 @@ pub fn table<const N: usize>(
 /// A number of bytes in powers of 1000.
 pub fn size(bytes: u64) -> String {
     indicatif::DecimalBytes(bytes).to_string()
-}
-
-/// Each field's bound and ratio.
-pub fn field_table(fields: &[FieldInfo]) -> Vec<String> {
-    let row = |field: &FieldInfo| {
-        let kept =
-            if field.exact { "exact".into() } else { format!("{:.3}", field.resolved_bound) };
-        let (bytes, ratio) = (size(field.stored_bytes), format!("{:.1}", field.ratio));
-        [field.name.clone(), field.bound.to_string(), kept, bytes, ratio]
-    };
-    table(["field", "bound", "kept to", "size", "ratio"], fields.iter().map(row))
-}
-
-pub fn device_line(device: &DeviceReport) -> String {
-    let DeviceReport { name, chunks, cpu_chunks, .. } = device;
-    format!("{name}: {} chunks on the GPU, {cpu_chunks} on the CPU", chunks - cpu_chunks)
 }

@@ -1,0 +1,199 @@
+//! Compresses a plotfile on the disk: what is refused, what each rank does, and the last checks.
+
+use super::report::CompressReport;
+use super::write::{MeshShare, SpeciesShare, Work, write_archive};
+use crate::archive::Archive;
+use crate::bound::Bound;
+use crate::error::{Error, ErrorKind, Result};
+use crate::operations::verify::{VerifyReport, compare};
+use crate::options::CompressOptions;
+use crate::pipeline::{Encoding, Plan, Source, SpeciesEncoding, Workers, plan_particles};
+use crate::ranks::Ranks;
+use crate::source::Plotfile;
+use amric_archive::format::Subject;
+use amric_core::GridSpan;
+use std::path::Path;
+
+/// The particles from which the gain of a bound is estimated.
+const SAMPLED_PARTICLES: usize = 1 << 15;
+
+/// Collective: compresses the plotfile at `input` into an archive at rank 0's `output`.
+pub fn compress(
+    workers: &Workers,
+    ranks: &Ranks,
+    input: &Path,
+    output: &Path,
+    options: &CompressOptions,
+) -> Result<CompressReport> {
+    let input = ranks.each(workers, || Plotfile::open(input))?;
+    compress_opened(workers, ranks, &input, output, options)
+}
+
+/// Collective: like [`compress`], for a plotfile that every rank has opened.
+pub fn compress_opened(
+    workers: &Workers,
+    ranks: &Ranks,
+    input: &Plotfile,
+    output: &Path,
+    options: &CompressOptions,
+) -> Result<CompressReport> {
+    let shape = (input.total_bytes(), options, workers.preset(options.preset).ok());
+    ranks.check_alike(input.hierarchy(), shape)?;
+    let (meshes, species) = ranks.each(workers, || {
+        admit(input, options)?;
+        Ok((mesh_encodings(workers, input, options)?, species_encodings(workers, input, options)?))
+    })?;
+    let mut work = share(ranks, meshes, species, input);
+    ranks.staged(output, options.force, Some(input.path()), |path| {
+        let mut report = write_archive(workers, ranks, &mut work, path)?;
+        report.warnings.extend(unread_warnings(input, options));
+        report.warnings.extend(input.hdf5_file().and_then(|file| file.warning.clone()));
+        if !options.changes_particles() && input.subject() != Subject::Checkpoint {
+            let estimate = ranks.each(workers, || size_with_bounds(workers, input, &report))?;
+            report.bytes_with_bounded_particles = estimate;
+        }
+        let verification = ranks.first(workers, || approve(workers, input, path, options))?;
+        Ok(CompressReport {
+            verified: options.verify,
+            verification: verification.flatten(),
+            ..report
+        })
+    })
+}
+
+/// Refuses what an archive would not do justice to.
+fn admit(input: &Plotfile, options: &CompressOptions) -> Result<()> {
+    if input.subject() == Subject::Checkpoint && !options.is_exact() {
+        let problem = "is a checkpoint, and a restart needs exact data; give --lossless alone";
+        return Err(Error::about(ErrorKind::Input, input.path(), problem));
+    }
+    match input.unread().iter().find(|left| left.incomplete) {
+        Some(left) if !options.allow_incomplete => {
+            let advice = "give --allow-incomplete to archive it as it is";
+            Err(Error::new(ErrorKind::Input, format!("{} ({advice})", left.reason)))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn unread_warnings(input: &Plotfile, options: &CompressOptions) -> Vec<String> {
+    let bounded = options.changes_particles() || !options.extras.is_empty();
+    let noted = input.unread().iter().filter(|left| left.incomplete || bounded);
+    noted.map(|left| format!("{} is stored as it is, since {}", left.name, left.reason)).collect()
+}
+
+/// The plotfile's own mesh, and then the extra ones.
+fn mesh_encodings<'a>(
+    workers: &'a Workers,
+    input: &'a Plotfile,
+    options: &CompressOptions,
+) -> Result<Vec<Encoding<'a>>> {
+    let encoding = |source: &'a dyn Source, options: &CompressOptions| {
+        Encoding::new(workers, source, Plan::of(source.hierarchy()), options)
+    };
+    // A pattern may be meant for a MultiFab that cannot be read, which gets a warning.
+    let unread = input.unread().iter().map(|left| &left.name);
+    let names = input.extras().iter().map(|extra| &extra.name).chain(unread);
+    let bounds = options.extra_bounds(&names.cloned().collect::<Vec<_>>())?;
+    let extras = input.extras().iter().zip(bounds);
+    let extras = extras.map(|(extra, bound)| encoding(extra, &options.for_extra(bound)));
+    std::iter::once(encoding(input, options)).chain(extras).collect()
+}
+
+/// Each species of a plotfile, ready to be encoded.
+pub fn species_encodings<'a>(
+    workers: &'a Workers,
+    input: &'a Plotfile,
+    options: &CompressOptions,
+) -> Result<Vec<SpeciesEncoding<'a>>> {
+    let species: Vec<_> = input.all_particles().iter().map(|found| &found.species).collect();
+    let requests = options.species_requests(&species, !input.unread().is_empty())?;
+    let mesh = (input.subject() == Subject::Plotfile).then(|| input.hierarchy());
+    let sources = input.all_particles().iter().zip(requests);
+    sources
+        .map(|(source, request)| {
+            SpeciesEncoding::new(workers, source, plan_particles(&source.species), request, mesh)
+        })
+        .collect()
+}
+
+fn share<'a>(
+    ranks: &Ranks,
+    meshes: Vec<Encoding<'a>>,
+    species: Vec<SpeciesEncoding<'a>>,
+    original: &'a Plotfile,
+) -> Work<'a> {
+    let of_mesh = |encoding: Encoding<'a>| {
+        let (hierarchy, plan) = (encoding.hierarchy(), &encoding.plan);
+        MeshShare { jobs: ranks.share_jobs(hierarchy, plan, &plan.all_jobs(hierarchy)), encoding }
+    };
+    let of_species = |encoding: SpeciesEncoding<'a>| SpeciesShare {
+        chunks: ranks.share(&encoding.raw_sizes()),
+        encoding,
+    };
+    let mut extras: Vec<_> = meshes.into_iter().map(of_mesh).collect();
+    let species = species.into_iter().map(of_species).collect();
+    Work { mesh: extras.remove(0), extras, species, original: Some(original) }
+}
+
+/// If exact particles fill most of the archive, about how large it would be with the usual bounds on
+/// them. A sample of each species is encoded to find out.
+fn size_with_bounds(
+    workers: &Workers,
+    input: &Plotfile,
+    report: &CompressReport,
+) -> Result<Option<u64>> {
+    let exact_bytes: u64 = report.species.iter().map(|species| species.stored_bytes).sum();
+    if 2 * exact_bytes <= report.archive_bytes {
+        return Ok(None);
+    }
+    let mut usual = CompressOptions::new(Bound::Lossless);
+    (usual.positions, usual.particles) = (Bound::Cells(1e-2), Bound::Rel(1e-3));
+    // Particles that lie in no mesh have no usual bound.
+    let Ok(encodings) = species_encodings(workers, input, &usual) else { return Ok(None) };
+    let mut bytes = (report.archive_bytes - exact_bytes) as f64;
+    for (mut encoding, info) in encodings.into_iter().zip(&report.species) {
+        let Some(middle) = encoding.chunks.get(encoding.chunks.len() / 2) else { continue };
+        let mut room = SAMPLED_PARTICLES;
+        let take = |span: &GridSpan| {
+            let count = span.count.min(room);
+            room -= count;
+            (count > 0).then_some(GridSpan { count, ..*span })
+        };
+        encoding.chunks = vec![middle.iter().map_while(take).collect()];
+        encoding.ranges = info.components.iter().map(|component| component.range()).collect();
+        let tallies = encoding.encode(&[0], |_, _| Ok(()))?;
+        let sample_bytes: u64 = tallies.iter().map(|tally| tally.stored_bytes).sum();
+        bytes += sample_bytes as f64 / (SAMPLED_PARTICLES - room) as f64 * info.particles as f64;
+    }
+    Ok(Some(bytes as u64).filter(|&bytes| bytes < report.archive_bytes))
+}
+
+/// The last checks on the archive at `path` before it gets its name.
+fn approve(
+    workers: &Workers,
+    input: &Plotfile,
+    path: &Path,
+    options: &CompressOptions,
+) -> Result<Option<VerifyReport>> {
+    let verify = || {
+        evict(path).map_err(Error::io(path))?;
+        compare(workers, Some(input), &Archive::open(path)?)
+    };
+    let report = options.verify.then(verify).transpose()?;
+    if let Some(fault) = report.as_ref().and_then(VerifyReport::first_fault) {
+        let problem = format!("failed its verification and was not kept: {fault}");
+        return Err(Error::about(ErrorKind::Mismatch, path, problem));
+    }
+    input.check_unchanged()?;
+    workers.progress.check().map(|()| report)
+}
+
+/// Puts a file on the disk and out of the page cache, so that reading it tests the disk.
+fn evict(path: &Path) -> std::io::Result<()> {
+    let file = std::fs::File::open(path)?;
+    file.sync_all()?;
+    #[cfg(target_os = "linux")]
+    rustix::fs::fadvise(&file, 0, None, rustix::fs::Advice::DontNeed)?;
+    Ok(())
+}

@@ -1,0 +1,174 @@
+//! Writes all the parts of an archive: its own mesh, extra meshes, particles and side bytes.
+
+use super::draft::Draft;
+use super::report::CompressReport;
+use super::warnings;
+use crate::error::{Error, Result};
+use crate::pipeline::{Encoding, Index, Job, MeshIndex, SpeciesEncoding, Tallies, Workers};
+use crate::ranks::{Ranks, Sink};
+use crate::source::Plotfile;
+use amric_archive::format::{Origin, Part, blob};
+use amric_plotfile::SideBytes;
+use std::path::Path;
+
+/// What goes into an archive, and this rank's share of it.
+pub struct Work<'a> {
+    pub mesh: MeshShare<'a>,
+    pub extras: Vec<MeshShare<'a>>,
+    pub species: Vec<SpeciesShare<'a>>,
+    /// The plotfile that all this comes from, whose side bytes the ranks share too.
+    pub original: Option<&'a Plotfile>,
+}
+
+/// A mesh, and the jobs of it that this rank encodes.
+pub struct MeshShare<'a> {
+    pub encoding: Encoding<'a>,
+    pub jobs: Vec<Job>,
+}
+
+/// A species, and the chunks of it that this rank encodes.
+pub struct SpeciesShare<'a> {
+    pub encoding: SpeciesEncoding<'a>,
+    pub chunks: Vec<usize>,
+}
+
+impl<'a> Work<'a> {
+    /// A mesh and nothing else.
+    pub fn of_mesh(mesh: MeshShare<'a>) -> Self {
+        Self { mesh, extras: Vec::new(), species: Vec::new(), original: None }
+    }
+}
+
+/// Collective: writes the archive at `path`.
+pub fn write_archive(
+    workers: &Workers,
+    ranks: &Ranks,
+    work: &mut Work<'_>,
+    path: &Path,
+) -> Result<CompressReport> {
+    let mut writing = Writing { workers, ranks, warnings: Vec::new() };
+    let (mut draft, own) = writing.own_mesh(&mut work.mesh, work.original, path)?;
+    let mut index = Index::new(own);
+    for extra in &mut work.extras {
+        writing.find_ranges(extra)?;
+        let tallies = writing.mesh(&mut draft, extra)?;
+        index.meshes.push(writing.settle(extra, &tallies).into());
+    }
+    for species in &mut work.species {
+        writing.species(&mut draft, species, &mut index)?;
+    }
+    let (mut origin, mut stored_side_bytes) = (Origin::Memory, [0]);
+    if let Some(original) = work.original {
+        index.subject = original.subject();
+        index.original_bytes = Some(original.total_bytes());
+        let meshes = std::iter::once(&work.mesh).chain(&work.extras);
+        let exact: Vec<_> = meshes.map(|mesh| mesh.encoding.is_lossless()).collect();
+        origin = ranks.each(workers, || original.origin(|mesh| exact[mesh]))?;
+        let (side, blocks) = (origin.side(), ranks.share_blocks(origin.side()));
+        stored_side_bytes = [draft.fill(|sink| pack_side(workers, original, side, &blocks, sink))?];
+        ranks.sum(&mut stored_side_bytes);
+    }
+    let (archive_bytes, mpi) = draft.finish(&index, &origin)?;
+    let mut report = CompressReport::new(&index, archive_bytes);
+    report.side_bytes += origin.side().bytes();
+    report.stored_side_bytes += stored_side_bytes[0];
+    Ok(CompressReport { warnings: writing.warnings, mpi, ..report })
+}
+
+/// The steps of writing. Every method is collective.
+struct Writing<'a> {
+    workers: &'a Workers,
+    ranks: &'a Ranks,
+    warnings: Vec<String>,
+}
+
+impl<'a> Writing<'a> {
+    /// Begins the archive with its own mesh, and begins again if a range was hinted wrongly.
+    fn own_mesh(
+        &mut self,
+        mesh: &mut MeshShare<'_>,
+        original: Option<&Plotfile>,
+        path: &'a Path,
+    ) -> Result<(Draft<'a>, MeshIndex)> {
+        self.find_ranges(mesh)?;
+        loop {
+            let mut draft = Draft::create(self.workers, self.ranks, path)?;
+            let tallies = self.mesh(&mut draft, mesh)?;
+            if !mesh.encoding.correct_ranges(&tallies.by_field()) {
+                return Ok((draft, self.settle(mesh, &tallies)));
+            }
+            drop(draft);
+            self.ranks.first(self.workers, || {
+                original.map_or(Ok(()), Plotfile::check_unchanged)?;
+                std::fs::remove_file(path).map_err(Error::io(path))
+            })?;
+        }
+    }
+
+    fn find_ranges(&self, MeshShare { encoding, jobs }: &mut MeshShare<'_>) -> Result<()> {
+        self.ranks.each(self.workers, || encoding.find_ranges(jobs))?;
+        self.ranks.unite(&mut encoding.ranges);
+        Ok(())
+    }
+
+    fn mesh(&self, draft: &mut Draft<'_>, share: &MeshShare<'_>) -> Result<Tallies> {
+        let MeshShare { encoding, jobs } = share;
+        let mesh = draft.add_mesh(encoding.hierarchy(), &encoding.plan)?;
+        let mut tallies = draft.fill(|sink| {
+            encoding.encode(jobs, |job, bytes| sink(Part::Chunk { mesh, job }, bytes))
+        })?;
+        self.ranks.add_up(&mut tallies.all);
+        Ok(tallies)
+    }
+
+    /// The index of a mesh that is written for good.
+    fn settle(&mut self, share: &MeshShare<'_>, tallies: &Tallies) -> MeshIndex {
+        let index = share.encoding.index(&tallies.by_field());
+        self.warnings.extend(warnings::of_mesh(share.encoding.source, &index, tallies));
+        index
+    }
+
+    fn species(
+        &mut self,
+        draft: &mut Draft<'_>,
+        SpeciesShare { encoding, chunks }: &mut SpeciesShare<'_>,
+        index: &mut Index,
+    ) -> Result<()> {
+        self.ranks.each(self.workers, || encoding.find_ranges(chunks))?;
+        self.ranks.unite(&mut encoding.ranges);
+        let species = draft.add_species(encoding.chunks.len());
+        let mut tallies = draft.fill(|sink| {
+            encoding.encode(chunks, |chunk, bytes| sink(Part::Particles { species, chunk }, bytes))
+        })?;
+        self.ranks.add_up(&mut tallies);
+        let stored = encoding.index(&tallies);
+        self.warnings.extend(warnings::of_species(&encoding.names(), &stored, &tallies));
+        index.species.push(stored.into());
+        Ok(())
+    }
+}
+
+/// Packs some blocks of side bytes for `sink`, and returns the size that they come to.
+fn pack_side(
+    workers: &Workers,
+    original: &Plotfile,
+    side: &SideBytes,
+    blocks: &[usize],
+    sink: Sink<'_, Part>,
+) -> Result<u64> {
+    let sizes: Vec<_> = blocks.iter().map(|&block| side.block_bytes(block)).collect();
+    let mut stored = 0;
+    workers.run_sized(
+        &sizes,
+        |lane, task| {
+            let bytes = lane.split(1).1[0].resize(sizes[task]);
+            original.files().read(&side.runs(blocks[task]), bytes)?;
+            blob::pack(bytes, blob::side_level(side.bytes())).map_err(Error::io(original.path()))
+        },
+        |task, packed| {
+            stored += packed.len() as u64;
+            sink(Part::Side(blocks[task]), packed)
+        },
+    )?;
+    Ok(stored)
+}

@@ -1,0 +1,8 @@
+//! Descriptions of plotfiles and archives, for people and scripts.
+
+mod parts;
+mod summary;
+
+pub(crate) use parts::ratio;
+pub use parts::{FieldInfo, MultiFabInfo, SpeciesInfo};
+pub use summary::{ArchiveInfo, Info, LevelInfo};

@@ -1,0 +1,130 @@
+//! The steps of a verification: what the two hold, then meshes, particles and side bytes.
+
+use super::difference::{Difference, difference, misfit};
+use super::errors::FieldErrors;
+use super::mesh::{MeshFindings, compare_mesh};
+use super::particles::compare_species;
+use super::report::{Damage, VerifyReport};
+use crate::archive::Archive;
+use crate::error::{Error, ErrorKind, Result, finding};
+use crate::options::Format;
+use crate::pipeline::{Lane, ParticleSource, Source, Workers};
+use crate::source::Plotfile;
+use amric_archive::format::Origin;
+use amric_plotfile::DifferenceKind;
+
+/// Decodes all of an archive, and if there is an `original`, compares the two.
+pub fn compare(
+    workers: &Workers,
+    original: Option<&Plotfile>,
+    archive: &Archive,
+) -> Result<VerifyReport> {
+    if let Some(original) = original
+        && let Some(what) = misfit(original.hierarchy(), archive.hierarchy())
+    {
+        let path = original.path().display();
+        let problem = format!("was not made from {path}: their {what} differ");
+        return Err(Error::about(ErrorKind::Mismatch, archive.path(), problem));
+    }
+    let chunks = archive.index.catalog().chunks() as usize;
+    let report = VerifyReport { chunks, ..VerifyReport::default() };
+    let mut check = Check { workers, original, archive, report };
+    check.meshes()?;
+    check.particles()?;
+    match finding(archive.origin())? {
+        Ok(origin) => check.side(&origin)?,
+        Err(problem) => check.report.damage.push(Damage { problem, ..Damage::default() }),
+    }
+    original.map_or(Ok(()), Plotfile::check_unchanged)?;
+    Ok(VerifyReport { ok: check.report.first_fault().is_none(), ..check.report })
+}
+
+/// A verification under way. An extra mesh or a species that the original lacks, or has in another
+/// shape, is only decoded; the comparison of the files then names it.
+struct Check<'a> {
+    workers: &'a Workers,
+    original: Option<&'a Plotfile>,
+    archive: &'a Archive,
+    report: VerifyReport,
+}
+
+impl Check<'_> {
+    fn meshes(&mut self) -> Result<()> {
+        let own = self.original.map(|original| original as &dyn Source);
+        let MeshFindings { fields, damage } =
+            compare_mesh(self.workers, own, &self.archive.contents)?;
+        (self.report.fields, self.report.damage) = (fields, damage);
+        for contents in &self.archive.extras {
+            let index = &contents.index;
+            let mut extras = self.original.iter().flat_map(|original| original.extras());
+            let twin =
+                extras.find(|mesh| mesh.name == index.name && mesh.hierarchy == index.hierarchy);
+            let found = compare_mesh(self.workers, twin.map(|mesh| mesh as &dyn Source), contents)?;
+            let named = |errors: FieldErrors| FieldErrors {
+                name: format!("{}/{}", index.name, errors.name),
+                ..errors
+            };
+            self.report.extras.extend(found.fields.into_iter().map(named));
+            self.report.damage.extend(found.damage);
+        }
+        Ok(())
+    }
+
+    fn particles(&mut self) -> Result<()> {
+        for contents in &self.archive.species {
+            let index = &contents.index;
+            let mut all = self.original.iter().flat_map(|original| original.all_particles());
+            let twin = all.find(|particles| particles.species == index.species);
+            let twin = twin.map(|particles| particles as &dyn ParticleSource);
+            let found =
+                compare_species(self.workers, twin, contents, self.archive.index.outline().main)?;
+            let damaged = |(chunk, problem): (usize, String)| {
+                let spans = &index.chunks[chunk];
+                Damage {
+                    owner: Some(index.species.name.clone()),
+                    field: None,
+                    level: Some(spans[0].level),
+                    boxes: spans.iter().map(|span| span.grid).collect(),
+                    problem,
+                }
+            };
+            self.report.components.extend(found.components);
+            self.report.damage.extend(found.damaged_chunks.into_iter().map(damaged));
+        }
+        Ok(())
+    }
+
+    fn side(&mut self, origin: &Origin) -> Result<()> {
+        let Self { workers, archive, .. } = *self;
+        let differs = self.original.map(|original| difference(original, archive, origin));
+        let mut differs = differs.transpose()?.flatten();
+        let alike = self.original.filter(|original| Some(original.format()) == Format::of(origin));
+        self.report.side_files_compared = alike.is_some();
+        let (original, side) = (alike.filter(|_| differs.is_none()), origin.side());
+        let check = |lane: &mut Lane, block: usize| {
+            let stored = archive.store.side_block(side, block)?;
+            let Some(original) = original else { return Ok(None) };
+            let (runs, bytes) = (side.runs(block), lane.split(1).1[0].resize(stored.len()));
+            original.files().read(&runs, bytes)?;
+            let differing = runs.iter().find(|run| bytes[run.span()] != stored[run.span()]);
+            let path = differing.map(|run| original.file_name(run.extent.file).into());
+            Ok(path.map(|path| Difference { path, kind: DifferenceKind::Changed }))
+        };
+        workers.run_sized(
+            &(0..side.blocks()).map(|block| side.block_bytes(block)).collect::<Vec<_>>(),
+            |lane, block| finding(check(lane, block)),
+            |_, found| {
+                match found {
+                    Ok(changed) => differs = differs.take().or(changed),
+                    Err(problem) => {
+                        self.report.damage.push(Damage { problem, ..Damage::default() })
+                    }
+                }
+                Ok(())
+            },
+        )?;
+        self.report.differing_file = differs.as_ref().map(|found| found.path.display().to_string());
+        self.report.difference = differs.as_ref().map(Difference::to_string);
+        Ok(())
+    }
+}

@@ -1,0 +1,58 @@
+//! What a verification found.
+
+use super::errors::FieldErrors;
+use super::particles::ComponentErrors;
+
+/// What a verification found.
+#[derive(Clone, Debug, Default, serde::Serialize)]
+#[non_exhaustive]
+pub struct VerifyReport {
+    /// Whether nothing is damaged, no bound is broken and no side file differs.
+    pub ok: bool,
+    /// The number of chunks that were checked.
+    pub chunks: usize,
+    /// The parts that cannot be read.
+    pub damage: Vec<Damage>,
+    /// The errors of each field. It is empty if there was no original.
+    pub fields: Vec<FieldErrors>,
+    /// Likewise for the components of extra MultiFabs, each named after its MultiFab's path.
+    pub extras: Vec<FieldErrors>,
+    /// Likewise for the components of particles.
+    pub components: Vec<ComponentErrors>,
+    /// Whether the text and side files were compared, which takes an original of the format that
+    /// the archive was made from.
+    pub side_files_compared: bool,
+    /// A file of the original that a restore would not give back, if there is one.
+    pub differing_file: Option<String>,
+    /// A sentence on how that file differs, or on one that only the archive holds.
+    pub difference: Option<String>,
+}
+
+/// A part of an archive that cannot be read.
+#[derive(Clone, Debug, Default, serde::Serialize)]
+#[non_exhaustive]
+pub struct Damage {
+    /// The species or the extra MultiFab that the chunk belongs to, if any.
+    pub owner: Option<String>,
+    /// The chunk's field; `None` for particles, side files and their metadata.
+    pub field: Option<String>,
+    /// The chunk's level.
+    pub level: Option<usize>,
+    /// The numbers of the chunk's boxes, or grids of particles, in that level.
+    pub boxes: Vec<usize>,
+    /// What is wrong.
+    pub problem: String,
+}
+
+impl VerifyReport {
+    /// One line on the first thing that is wrong, unless all is well.
+    pub fn first_fault(&self) -> Option<String> {
+        let fields = self.fields.iter().chain(&self.extras).map(|f| (&f.name, f.breaches));
+        let components = self.components.iter().map(|c| (&c.name, c.breaches));
+        let broken = fields.chain(components).find(|(_, breaches)| *breaches > 0);
+        let breach = |(name, count)| format!("{count} values of {name:?} break its bound or range");
+        (self.damage.first().map(|damage| damage.problem.clone()))
+            .or_else(|| broken.map(breach))
+            .or_else(|| self.difference.clone())
+    }
+}

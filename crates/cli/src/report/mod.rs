@@ -1,0 +1,9 @@
+//! Reports: how they are printed, and the lines that several commands share.
+
+mod lines;
+mod print;
+
+pub use lines::{archive_lines, device_line, field_table, other_tables, verification_lines};
+#[cfg(feature = "mpi")]
+pub use print::silence;
+pub use print::{ReportFlags, complain, file_name, plain, say, size, table, warn, write};
