@@ -18,13 +18,10 @@ mod error;
 mod fill;
 mod filter;
 mod host;
-mod ieee;
 mod parameters;
 mod words;
 
 pub use class::{FILTER_CLASS, FilterClass, PREPARED_CLASS};
 pub use error::Error;
-#[doc(hidden)]
-pub use ieee::with_default_floats;
 pub use parameters::Parameters;
 pub use words::FILTER_ID;

@@ -40,28 +40,4 @@ impl Statistics {
         let smallest = [self.smallest_call, other.smallest_call].into_iter().filter(|n| *n > 0);
         self.smallest_call = smallest.min().unwrap_or(0);
     }
-
-    /// Collective: combines each rank's own calls.
-    pub(crate) fn of_all(&self, team: &crate::Team) -> Self {
-        let own = [self.calls, self.bytes, self.smallest_call, self.largest_call, self.writers];
-        let mut all = Self::default();
-        let mut node_bytes = vec![0; team.node_count()];
-        for (rank, node) in team.gather(own).into_iter().zip(team.nodes()) {
-            let [calls, bytes, smallest_call, largest_call, writers] = rank;
-            all.add_calls(&Self { calls, bytes, smallest_call, largest_call, ..Self::default() });
-            all.writers += writers;
-            all.busiest_writer = all.busiest_writer.max(bytes);
-            node_bytes[*node] += bytes;
-        }
-        let over_mean = |most: u64, count: u64| match all.bytes {
-            0 => 1.0,
-            total => most as f64 * count as f64 / total as f64,
-        };
-        let busiest_node = node_bytes.iter().copied().max().unwrap_or(0);
-        Self {
-            imbalance: over_mean(all.busiest_writer, all.writers),
-            node_imbalance: over_mean(busiest_node, node_bytes.len() as u64),
-            ..all
-        }
-    }
 }

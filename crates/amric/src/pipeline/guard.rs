@@ -11,7 +11,7 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 /// Does `task` in the default floating-point environment, and turns a panic into an error.
 pub fn guarded<T>(task: impl FnOnce() -> Result<T>) -> Result<T> {
-    let task = || h5z_amric::with_default_floats(task);
+    let task = || amric_kernels::with_default_floats(task);
     catch_unwind(AssertUnwindSafe(task)).unwrap_or_else(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str);
         let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");

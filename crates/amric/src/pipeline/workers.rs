@@ -88,6 +88,6 @@ impl Workers {
 
 fn pool(threads: usize) -> Result<rayon::ThreadPool> {
     let build = || rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-    let pool = h5z_amric::with_default_floats(build);
+    let pool = amric_kernels::with_default_floats(build);
     pool.map_err(|why| Error::new(ErrorKind::Io, format!("threads cannot be started: {why}")))
 }

@@ -5,8 +5,8 @@
 //! with nothing until all have.
 
 use super::team::{MpiOptions, MpiReport, Ranks, Sink};
+use crate::error::{Error, ErrorKind, Result};
 use crate::pipeline::{Workers, guarded};
-use crate::{Error, ErrorKind, Result};
 use amric_mpi_writer::mpi::collective::SystemOperation;
 use amric_mpi_writer::{Extent, SharedFile};
 use amric_plotfile::Run;

@@ -176,7 +176,7 @@ fn write_twin(file: &File, data: &[LevelData], path: &Path) -> hdf5::Result<Vec<
         let names: Vec<_> = (0..data.datasets.len()).map(data_name).collect();
         copy_except(&file.group(&level_name(n))?, &group, &names)?;
         let reserve = |(name, original): (&String, &Dataset)| {
-            let plain = h5::create_plain((&group, name), &original.dtype()?, original.size())?;
+            let plain = h5::create_plain(&group, name, &original.dtype()?, original.size())?;
             h5::copy_attributes(original, &plain)?;
             Ok(start(&plain).ok_or("a dataset has no place in the file")?)
         };

@@ -130,8 +130,8 @@ fn corners(boxes: &[IndexBox], dims: usize) -> Vec<i32> {
 
 fn describe_boxes(group: &Group, all: &Hierarchy, n: usize, audience: Audience) -> Result<()> {
     let (level, dims, fields) = (&all.levels[n], all.dims, all.fields.len());
-    put_table((group, "boxes"), &box_record(dims), &corners(&level.boxes, dims))?;
-    put_table((group, OFFSETS), &Record(Vec::new()), &offsets(level, fields))?;
+    put_table(group, "boxes", &box_record(dims), &corners(&level.boxes, dims))?;
+    put_table(group, OFFSETS, &Record(Vec::new()), &offsets(level, fields))?;
     // yt fails in two dimensions unless the first level says that it has no ghost cells.
     if audience == Audience::Viewers && level.ghost == [0; 3] && (n, dims) != (0, 2) {
         return Ok(());

@@ -18,8 +18,7 @@ pub fn create_plain(path: &Path, hierarchy: &Hierarchy) -> Result<Vec<u64>> {
     let reserve = |n: usize, group: &Group| {
         let level = &hierarchy.levels[n];
         let element = with_real!(level.precision, T => Datatype::from_type::<T>())?;
-        let data =
-            h5::create_plain((group, DATA), &element, level.stored_cells() as usize * fields)?;
+        let data = h5::create_plain(group, DATA, &element, level.stored_cells() as usize * fields)?;
         h5::address(&data).map(|start| starts.push(start))
     };
     describe(&file, hierarchy, Audience::Anyone, reserve).writing(path)?;

@@ -95,8 +95,14 @@ fn write(
 ) -> hdf5::Result<()> {
     describe(file, part, audience, |n, group| {
         let level = &part.levels[n];
-        let size = (level.precision, level.stored_cells() as usize * part.fields.len());
-        h5::create_virtual((group, DATA), size, (sources.file, sources.datasets[n]), &mappings[n])
+        let shown = h5::Virtual {
+            precision: level.precision,
+            length: level.stored_cells() as usize * part.fields.len(),
+            source: sources.datasets[n],
+            source_file: sources.file,
+            mappings: &mappings[n],
+        };
+        h5::create_virtual(group, DATA, shown)
     })
 }
 

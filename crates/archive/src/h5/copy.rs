@@ -1,6 +1,6 @@
 //! Copies attributes and members from one file to another, whatever their types.
 
-use super::{c_name, call};
+use super::raw::{c_name, call};
 use hdf5::{Attribute, Group, LinkType, Location, Result, from_id};
 use hdf5_sys::h5a::{H5Acreate2, H5Aread, H5Awrite};
 use hdf5_sys::h5l::{H5Lcreate_external, H5Lcreate_soft, H5Lget_val};

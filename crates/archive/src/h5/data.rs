@@ -1,6 +1,6 @@
 //! Datasets of values: ready-made chunks, reserved space and runs of elements.
 
-use super::{c_name, call};
+use super::raw::{c_name, call};
 use amric_core::{Precision, with_real};
 use h5z_amric::{FILTER_CLASS, FILTER_ID, FilterClass, PREPARED_CLASS, Parameters};
 use hdf5::dataset::{AllocTime, DatasetAccess, DatasetCreate, FillTime, Layout};
@@ -19,7 +19,8 @@ unsafe extern "C" {
 
 /// Creates a dataset of `length` elements along one axis, with no room set aside for attributes.
 pub(super) fn create(
-    (group, name): (&Group, &str),
+    group: &Group,
+    name: &str,
     element: &Datatype,
     length: usize,
     how: &DatasetCreate,
@@ -42,10 +43,15 @@ pub(super) fn create(
 }
 
 /// Creates a contiguous dataset whose bytes have their place in the file, and are not written.
-pub fn create_plain(at: (&Group, &str), element: &Datatype, length: usize) -> Result<Dataset> {
+pub fn create_plain(
+    group: &Group,
+    name: &str,
+    element: &Datatype,
+    length: usize,
+) -> Result<Dataset> {
     let mut how = DatasetCreate::build();
     how.obj_track_times(false).alloc_time(Some(AllocTime::Early)).fill_time(FillTime::Never);
-    create(at, element, length, &how.finish()?)
+    create(group, name, element, length, &how.finish()?)
 }
 
 /// Where the bytes of a [plain](create_plain) dataset start in the file.
@@ -55,7 +61,8 @@ pub fn address(dataset: &Dataset) -> Result<u64> {
 
 /// Creates a dataset behind the amric filter, for `count` chunks of up to `chunk` values.
 pub fn create_chunked(
-    at: (&Group, &str),
+    group: &Group,
+    name: &str,
     precision: Precision,
     chunk: usize,
     count: usize,
@@ -75,7 +82,8 @@ pub fn create_chunked(
         register(&PREPARED_CLASS)?;
         let mut how = DatasetCreate::build();
         how.obj_track_times(false).chunk(chunk).add_filter(FILTER_ID, &values);
-        let created = how.finish().and_then(|how| create(at, &element, chunk * count, &how));
+        let created =
+            how.finish().and_then(|how| create(group, name, &element, chunk * count, &how));
         register(&FILTER_CLASS).and(created)
     })
 }

@@ -3,6 +3,7 @@
 mod copy;
 mod data;
 mod file;
+mod raw;
 #[cfg(feature = "reserve")]
 mod reserve;
 mod typed;
@@ -18,16 +19,4 @@ pub use file::{Context, create, create_group, members, open};
 pub(crate) use reserve::{create_reserving, reserve_chunk};
 pub use typed::{Record, record, table, text};
 pub(crate) use typed::{put_record, put_scalar, put_table, put_text};
-pub(crate) use virtual_map::{Blocks, Mapping, create_virtual};
-
-/// Makes a raw call under hdf5-rust's lock, and turns a failure into its error.
-macro_rules! call {
-    ($call:expr) => {
-        hdf5::sync::sync(|| hdf5::h5check($call))
-    };
-}
-use call;
-
-fn c_name(name: impl Into<Vec<u8>>) -> hdf5::Result<std::ffi::CString> {
-    std::ffi::CString::new(name).map_err(|_| "a name holds a zero byte".into())
-}
+pub(crate) use virtual_map::{Blocks, Mapping, Virtual, create_virtual};

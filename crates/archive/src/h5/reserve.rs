@@ -3,7 +3,9 @@
 //! HDF5 has no call for that, so the chunk is written through a driver (`reserve.c`) that drops the
 //! bytes and notes where they would have gone. The file is an ordinary one.
 
-use super::{c_name, call, file::creation, write_chunk};
+use super::data::write_chunk;
+use super::file::creation;
+use super::raw::{c_name, call};
 use hdf5::{Dataset, File, Result, from_id};
 use hdf5_sys::h5::herr_t;
 use hdf5_sys::h5f::{H5F_ACC_EXCL, H5Fcreate};

@@ -1,6 +1,7 @@
 //! Attributes and small tables whose types are known only at run time.
 
-use super::{call, data};
+use super::data;
+use super::raw::call;
 use hdf5::dataset::DatasetCreate;
 use hdf5::types::{CompoundField, CompoundType, TypeDescriptor, VarLenAscii, VarLenUnicode};
 use hdf5::{Attribute, Dataset, Datatype, Group, H5Type, Location, Result};
@@ -77,7 +78,7 @@ pub fn put_text(at: &Location, name: &str, text: &str) -> Result<()> {
 }
 
 /// Writes a dataset of records under a checksum, deflated if that can pay.
-pub fn put_table<T: Member>(at: (&Group, &str), shape: &Record, values: &[T]) -> Result<()> {
+pub fn put_table<T: Member>(group: &Group, name: &str, shape: &Record, values: &[T]) -> Result<()> {
     const CHUNK_ROWS: usize = 1 << 16;
     let (element, rows) =
         (Datatype::from_descriptor(&shape.descriptor::<T>())?, values.len() / shape.width());
@@ -88,7 +89,7 @@ pub fn put_table<T: Member>(at: (&Group, &str), shape: &Record, values: &[T]) ->
     } else {
         how.chunk(rows.min(CHUNK_ROWS)).shuffle().deflate(6).fletcher32();
     }
-    let dataset = data::create(at, &element, rows, &how.finish()?)?;
+    let dataset = data::create(group, name, &element, rows, &how.finish()?)?;
     let from = values.as_ptr().cast();
     // SAFETY: `values` holds all of the dataset's rows.
     unsafe {

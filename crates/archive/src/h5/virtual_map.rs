@@ -1,6 +1,7 @@
 //! Virtual datasets of one axis.
 
-use super::{c_name, call, data};
+use super::data;
+use super::raw::{c_name, call};
 use amric_core::{Precision, with_real};
 use hdf5::dataset::DatasetCreate;
 use hdf5::{Dataset, Dataspace, Datatype, Group, Result};
@@ -39,30 +40,40 @@ fn select(length: usize, all: &[Blocks]) -> Result<Dataspace> {
     Ok(space)
 }
 
-/// Creates a dataset of `length` values that shows parts of `source`, which readers look for in
-/// `source_file`. If they do not find it, they see NaN.
-pub fn create_virtual(
-    at: (&Group, &str),
-    (precision, length): (Precision, usize),
-    (source_file, source): (&[u8], &Dataset),
-    mappings: &[Mapping],
-) -> Result<()> {
+/// A dataset of `length` values that shows parts of another.
+pub struct Virtual<'a> {
+    pub precision: Precision,
+    pub length: usize,
+    pub source: &'a Dataset,
+    /// Where readers look for the source. If they do not find it, they see NaN.
+    pub source_file: &'a [u8],
+    pub mappings: &'a [Mapping],
+}
+
+pub fn create_virtual(group: &Group, name: &str, shown: Virtual<'_>) -> Result<()> {
+    let Virtual { precision, length, source, source_file, mappings } = shown;
     let mut how = DatasetCreate::build();
     with_real!(precision, T => how.obj_track_times(false).fill_value(T::NAN));
     let how = how.finish()?;
     // HDF5 takes the name for a format, in which % is special.
     let file =
         c_name(source_file.split(|&byte| byte == b'%').collect::<Vec<_>>().join(&b"%%"[..]))?;
-    let (name, source_length) = (c_name(source.name())?, source.size());
+    let (path, source_length) = (c_name(source.name())?, source.size());
     for mapping in mappings {
         let count = mapping.shown_at.iter().map(|blocks| blocks.length * blocks.count).sum();
         let from = select(source_length, &[Blocks::one(mapping.source_start, count)])?;
         let to = select(length, &mapping.shown_at)?;
         // SAFETY: the ids are borrowed from live objects, and the names end in NUL.
         unsafe {
-            call!(H5Pset_virtual(how.id(), to.id(), file.as_ptr(), name.as_ptr(), from.id()))?
+            call!(H5Pset_virtual(how.id(), to.id(), file.as_ptr(), path.as_ptr(), from.id()))?
         };
     }
-    data::create(at, &with_real!(precision, T => Datatype::from_type::<T>())?, length, &how)
-        .map(drop)
+    data::create(
+        group,
+        name,
+        &with_real!(precision, T => Datatype::from_type::<T>())?,
+        length,
+        &how,
+    )
+    .map(drop)
 }

@@ -56,8 +56,7 @@ impl<'a> Writer<'a> {
             let name = names::level(self.meshes.len(), n);
             let count = slots.chunks * hierarchy.fields.len();
             let precision = hierarchy.levels[n].precision;
-            let create =
-                || h5::create_chunked((&self.group, &name), precision, slots.length, count);
+            let create = || h5::create_chunked(&self.group, &name, precision, slots.length, count);
             let dataset = (count > 0).then(create).transpose().writing(self.path)?;
             Ok(LevelData { dataset, slots })
         };
@@ -99,7 +98,7 @@ impl<'a> Writer<'a> {
     }
 
     fn create_whole(&self, name: &str, length: usize) -> hdf5::Result<Dataset> {
-        h5::create_plain((&self.group, name), &Datatype::from_type::<u8>()?, length)
+        h5::create_plain(&self.group, name, &Datatype::from_type::<u8>()?, length)
     }
 
     fn put_whole(&self, name: &str, bytes: &[u8]) -> Result<()> {

@@ -1,9 +1,12 @@
 //! Aggregated collective buffering (Devendran et al.): a rank gathers its scattered extents into one
 //! buffer, so that MPI-IO sees them all in one collective call and can join them with its neighbours'.
 
-use super::extents::{Own, reserve};
-use super::{Extent, SharedFile, raw};
-use crate::{Error, MAX_CALL_BYTES, Statistics};
+use super::extents::{Extent, Own, reserve};
+use super::file::SharedFile;
+use super::raw;
+use crate::error::Error;
+use crate::plan::MAX_CALL_BYTES;
+use crate::statistics::Statistics;
 use std::ops::Range;
 
 impl SharedFile<'_> {

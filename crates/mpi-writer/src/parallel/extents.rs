@@ -1,7 +1,7 @@
 //! One rank's own bytes, looked up by file offset.
 
-use crate::plan::Pieces;
-use crate::{Error, MAX_CALL_BYTES, Piece};
+use crate::error::Error;
+use crate::plan::{MAX_CALL_BYTES, Piece, Pieces};
 use std::ops::Range;
 
 /// Bytes, and their place in the file.

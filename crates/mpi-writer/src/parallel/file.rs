@@ -1,9 +1,11 @@
 //! The file that a team writes: opening, plain writes, and closing.
 
-use super::extents::Own;
+use super::extents::{Extent, Own};
 use super::plain_path::PlainPath;
-use super::{Extent, Team, raw};
-use crate::{Error, Statistics};
+use super::raw;
+use super::team::Team;
+use crate::error::Error;
+use crate::statistics::Statistics;
 use std::path::{Path, PathBuf};
 
 /// An existing file, open for writing on every rank of a [`Team`].
@@ -62,7 +64,7 @@ impl<'a> SharedFile<'a> {
     pub fn close(self) -> Result<Statistics, Error> {
         let closed = self.file.close().map_err(|error| cannot_write(&self.path, &error));
         self.team.agree(closed)?;
-        Ok(self.own.of_all(self.team))
+        Ok(self.team.combine(&self.own))
     }
 
     /// One call, without the other ranks.

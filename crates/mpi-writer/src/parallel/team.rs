@@ -1,7 +1,8 @@
 //! The ranks that work together, and how they come to share one outcome.
 
 use super::raw;
-use crate::Error;
+use crate::error::Error;
+use crate::statistics::Statistics;
 use mpi::collective::SystemOperation;
 use mpi::datatype::PartitionMut;
 use mpi::topology::SimpleCommunicator;
@@ -128,5 +129,35 @@ impl Team {
         self.communicator.all_gather_varcount_into(own.as_flattened(), &mut parts);
         let ranks = lengths.into_iter().enumerate();
         Ok(ranks.flat_map(|(rank, length)| std::iter::repeat_n(rank, length as usize)).zip(all))
+    }
+
+    /// Collective: combines each rank's own calls.
+    pub(crate) fn combine(&self, own: &Statistics) -> Statistics {
+        let own = [own.calls, own.bytes, own.smallest_call, own.largest_call, own.writers];
+        let mut all = Statistics::default();
+        let mut node_bytes = vec![0; self.node_count()];
+        for (rank, node) in self.gather(own).into_iter().zip(self.nodes()) {
+            let [calls, bytes, smallest_call, largest_call, writers] = rank;
+            all.add_calls(&Statistics {
+                calls,
+                bytes,
+                smallest_call,
+                largest_call,
+                ..Statistics::default()
+            });
+            all.writers += writers;
+            all.busiest_writer = all.busiest_writer.max(bytes);
+            node_bytes[*node] += bytes;
+        }
+        let over_mean = |most: u64, count: u64| match all.bytes {
+            0 => 1.0,
+            total => most as f64 * count as f64 / total as f64,
+        };
+        let busiest_node = node_bytes.iter().copied().max().unwrap_or(0);
+        Statistics {
+            imbalance: over_mean(all.busiest_writer, all.writers),
+            node_imbalance: over_mean(busiest_node, node_bytes.len() as u64),
+            ..all
+        }
     }
 }

@@ -1,8 +1,10 @@
 //! Carries out a [`Plan`]: in each round ranks ship their bytes, and then aggregators write them.
 
-use super::extents::{Own, reserve};
-use super::{Extent, SharedFile, raw};
-use crate::{Error, Options, Piece, Plan};
+use super::extents::{Extent, Own, reserve};
+use super::file::SharedFile;
+use super::raw;
+use crate::error::Error;
+use crate::plan::{Options, Piece, Plan};
 use std::collections::BTreeMap;
 
 impl SharedFile<'_> {

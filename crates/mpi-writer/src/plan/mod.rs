@@ -12,10 +12,12 @@ mod tests;
 pub use pieces::Piece;
 pub(crate) use pieces::Pieces;
 
-use crate::{Error, MAX_CALL_BYTES};
+use crate::error::Error;
 use serde::Serialize;
 use std::ops::Range;
 
+/// The most bytes in one MPI call, whose counts are a C `int`. Larger extents take several calls.
+pub const MAX_CALL_BYTES: u64 = 1 << 30;
 /// One process seldom fills a node's link to the file system.
 const AGGREGATORS_PER_NODE: usize = 4;
 /// Below this the windows would take more memory than they save.

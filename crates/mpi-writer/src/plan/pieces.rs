@@ -1,6 +1,6 @@
 //! Extents in file order, and the way between file offsets and counts of data bytes.
 
-use crate::Error;
+use crate::error::Error;
 use std::ops::Range;
 
 /// `MPI_Offset` is signed.

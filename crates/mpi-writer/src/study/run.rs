@@ -1,7 +1,11 @@
 //! Times each workload with each method, and checks what was written.
 
-use super::{Config, Method, Report, Row, Sizes, replicated_grid};
-use crate::{Error, Extent, MAX_CALL_BYTES, Piece, SharedFile, Statistics, Team};
+use super::report::{Config, Method, Report, Row};
+use super::workload::{Sizes, replicated_grid};
+use crate::error::Error;
+use crate::parallel::{Extent, SharedFile, Team, reserve};
+use crate::plan::{MAX_CALL_BYTES, Piece};
+use crate::statistics::Statistics;
 use mpi::topology::SimpleCommunicator;
 use std::fs::File;
 use std::io;
@@ -94,7 +98,7 @@ impl Bench<'_> {
 
         let start = Instant::now();
         let statistics = if method == Method::FilePerRank {
-            self.team.agree(self.write(&self.alone, &path, method, levels))?.of_all(self.team)
+            self.team.combine(&self.team.agree(self.write(&self.alone, &path, method, levels))?)
         } else {
             self.write(self.team, &path, method, levels)?
         };
@@ -128,7 +132,7 @@ impl Bench<'_> {
 
 /// Bytes that no file system can compress.
 fn noise(bytes: u64, seed: u64) -> Result<Vec<u8>, String> {
-    let mut data = crate::parallel::reserve(bytes)?;
+    let mut data = reserve(bytes)?;
     data.resize(bytes as usize, 0);
     fastrand::Rng::with_seed(seed).fill(&mut data);
     Ok(data)

@@ -1,6 +1,6 @@
 //! What the studies write: which rank holds which bytes of the file. A seed decides everything.
 
-use crate::Piece;
+use crate::plan::Piece;
 use fastrand::Rng;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
