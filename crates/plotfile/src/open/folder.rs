@@ -59,13 +59,14 @@ impl Folder {
             return Err(Error::incomplete(root, problem));
         }
         let mut folder = Self::bare(kind, Listing::of(root, HashSet::new())?);
-        let promised = || search::promised_multifabs(&folder.listing, kind);
-        let main = || has_main.then(|| Mesh::open_main(&folder.listing)).transpose();
-        let (main, promised) = rayon::join(main, promised);
-        folder.meshes.extend(main?);
+        if has_main {
+            folder.meshes.push(Mesh::open_main(&folder.listing)?);
+        }
+        let read = folder.main().and_then(|main| main.header.as_ref()).map_or(0, |text| text.bytes);
+        let promised = search::promised_multifabs(&folder.listing, kind, read)?;
         let mut taken = vec![false; folder.listing.sizes.len()];
         folder.meshes.iter().flat_map(Mesh::files).for_each(|file| taken[file] = true);
-        folder.add_extras(&mut taken, promised?)?;
+        folder.add_extras(&mut taken, promised)?;
         folder.add_species(&mut taken)?;
         Ok(folder)
     }

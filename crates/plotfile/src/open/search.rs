@@ -44,15 +44,16 @@ pub fn multifabs(
     found
 }
 
-/// The MultiFabs that the folder's `Header` names, each on a line such as `Level_0/Nu_nd`: those of
-/// a checkpoint, or the levels' own and those that ERF lists after them.
-pub fn promised_multifabs(listing: &Listing, kind: FolderKind) -> Result<Vec<PathBuf>> {
+/// The MultiFabs that the folder's `Header` names from byte `start` on, each on a line such as
+/// `Level_0/Nu_nd`: those of a checkpoint, or those that ERF lists after the last level.
+pub fn promised_multifabs(listing: &Listing, kind: FolderKind, start: u64) -> Result<Vec<PathBuf>> {
     let (FolderKind::Plotfile | FolderKind::Checkpoint, Ok(file)) =
         (kind, listing.find("Header".as_ref()))
     else {
         return Ok(Vec::new());
     };
     let mut lines = Lines::open(listing.files.path(file))?;
+    lines.skip_to(start)?;
     let mut promised = Vec::new();
     while let Ok(line) = lines.next("a line") {
         let path = Path::new(OsStr::from_bytes(line.trim_ascii()));
@@ -67,7 +68,7 @@ pub fn promised_multifabs(listing: &Listing, kind: FolderKind) -> Result<Vec<Pat
         if in_level && path.iter().count() == 2 && path.iter().all(is_word) && !listing.has(path) {
             promised.push(path.into());
         }
-        lines.take_text();
+        lines.forget();
     }
     Ok(promised)
 }

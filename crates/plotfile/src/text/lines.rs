@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Result, UNFINISHED};
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::str::FromStr;
 
@@ -23,6 +23,11 @@ impl<'a> Lines<'a> {
     pub fn open(path: &'a Path) -> Result<Self> {
         let input = BufReader::with_capacity(1 << 16, File::open(path).map_err(Error::at(path))?);
         Ok(Self { path, input, text: Vec::new(), start: 0, number: 0 })
+    }
+
+    /// Moves to byte `offset`. Lines are then numbered from there.
+    pub fn skip_to(&mut self, offset: u64) -> Result<()> {
+        self.input.seek(SeekFrom::Start(offset)).map(drop).map_err(Error::at(self.path))
     }
 
     /// The next line without its ending. `what` says what it should hold.
@@ -107,6 +112,12 @@ impl<'a> Lines<'a> {
     pub fn take_text(&mut self) -> Vec<u8> {
         self.start = 0;
         std::mem::take(&mut self.text)
+    }
+
+    /// Drops the lines read so far, and keeps their room.
+    pub fn forget(&mut self) {
+        self.start = 0;
+        self.text.clear();
     }
 
     /// The rest of the file, which should be short.

@@ -49,7 +49,7 @@ pub fn parse(lines: &mut Lines<'_>, shape: TableShape) -> Result<Tables> {
             while field < fields {
                 field +=
                     lines.parse("a row of extremes", |line| tables.take(line, table, field))?;
-                lines.take_text();
+                lines.forget();
             }
         }
     }
