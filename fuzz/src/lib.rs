@@ -16,6 +16,10 @@ pub fn try_input(target: &str, bytes: &[u8]) -> bool {
     match target {
         "header" => text::try_file("Header", bytes),
         "cell_h" => text::try_file("Level_1/Cell_H", bytes),
+        "extra_h" => text::try_file("Level_1/Nu_nd_H", bytes),
+        "species_header" => text::try_file("electrons/Header", bytes),
+        "particle_h" => text::try_file("electrons/Level_1/Particle_H", bytes),
+        "recipe" => text::try_recipe(bytes),
         "metadata" => metadata::read(bytes).is_ok(),
         _ => chunk::try_chunk(bytes),
     }
@@ -29,9 +33,20 @@ fn seeds(target: &str) -> Vec<Vec<u8>> {
             .map(read)
             .into()
     };
+    let read = |path: &str| std::fs::read(data(path)).expect("a sample");
+    let of_species = |file: &str| {
+        let folders = ["formats/warpx-particles/electrons", "nyx32/DM", "nyx16-checkpoint/DM"];
+        folders.map(|folder| read(&format!("{folder}/{file}"))).into()
+    };
     match target {
         "header" => files("Header"),
         "cell_h" => files("Level_1/Cell_H"),
+        "extra_h" => ["formats/extra-nu-nd/Level_1/Nu_nd_H", "formats/header-v4/Level_1/Cell_H"]
+            .map(read)
+            .into(),
+        "species_header" => of_species("Header"),
+        "particle_h" => of_species("Level_1/Particle_H"),
+        "recipe" => text::recipes(),
         "metadata" => ["formats/warpx-particles", "formats/warpx-1d", "hdf5/amrex-multi.h5"]
             .map(|sample| metadata::seed(&data(sample)))
             .into(),
