@@ -2,7 +2,7 @@
 
 use crate::Result;
 use amric_core::{Coverage, IndexBox, Piece, Range, Real, View, with_real};
-use amric_plotfile::Plotfile;
+use amric_plotfile::{Mesh, Portion};
 
 pub struct Chunk {
     boxes: Vec<IndexBox>,
@@ -14,17 +14,13 @@ pub struct Chunk {
     pub is_kept: Vec<bool>,
 }
 
-/// The values of `pieces`, one after another.
-pub fn read(
-    plotfile: &Plotfile,
-    (level, field): (usize, usize),
-    pieces: &[Piece],
-) -> Result<Vec<f64>> {
-    let hierarchy = plotfile.hierarchy();
-    with_real!(hierarchy.levels[level].precision, T => {
-        let mut values = vec![T::default(); pieces.iter().map(|piece| piece.region.cells()).sum()];
+/// The values of a portion, one piece after another.
+pub fn read(mesh: &Mesh, portion: Portion<'_>) -> Result<Vec<f64>> {
+    let cells = portion.pieces.iter().map(|piece| piece.region.cells()).sum();
+    with_real!(mesh.hierarchy.levels[portion.level].precision, T => {
+        let mut values = vec![T::default(); cells];
         let bytes = bytemuck::cast_slice_mut(&mut values);
-        plotfile.storage().read(hierarchy, (level, field), pieces, bytes)?;
+        mesh.read(portion, bytes)?;
         Ok(values.into_iter().map(Real::to_f64).collect())
     })
 }

@@ -8,7 +8,7 @@ mod sweep;
 mod table;
 
 use amric_core::Hierarchy;
-use amric_plotfile::Plotfile;
+use amric_plotfile::Folder;
 use methods::Method;
 use std::env;
 use std::error::Error;
@@ -80,8 +80,9 @@ fn run() -> Result<()> {
         path_setting("STUDY_OUT").unwrap_or(Path::new(env!("CARGO_TARGET_TMPDIR")).join("study"));
     std::fs::create_dir_all(&out).map_err(|error| format!("{}: {error}", out.display()))?;
 
-    let plotfile = Plotfile::open(&root)?;
-    let sweep = Sweep::run(&plotfile, &chosen_fields(plotfile.hierarchy())?)?;
+    let folder = Folder::open(&root)?;
+    let mesh = folder.main().ok_or_else(|| format!("{} is not a plotfile", root.display()))?;
+    let sweep = Sweep::run(mesh, &chosen_fields(&mesh.hierarchy)?)?;
     let name = root.file_name().unwrap_or("plotfile".as_ref()).display();
     for comparison in &COMPARISONS {
         let panels = comparison.panels(&sweep);

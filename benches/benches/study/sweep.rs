@@ -5,7 +5,7 @@ use crate::chunk::{self, Chunk};
 use crate::methods::{Method, Outcome, Task};
 use amric_core::{Coverage, Piece, Range, plan_chunks, unit_side};
 use amric_kernels::paper::study::usable_unit;
-use amric_plotfile::Plotfile;
+use amric_plotfile::{Mesh, Portion};
 use std::collections::BTreeMap;
 
 /// Relative bounds, over the interval of the paper's figures.
@@ -52,15 +52,15 @@ pub struct Sweep {
 
 impl Sweep {
     /// Constant fields are left out, since they have no range for a bound to be relative to.
-    pub fn run(plotfile: &Plotfile, fields: &[usize]) -> Result<Self> {
-        let levels = &plotfile.hierarchy().levels;
+    pub fn run(mesh: &Mesh, fields: &[usize]) -> Result<Self> {
+        let levels = &mesh.hierarchy.levels;
         let plans: Vec<_> = levels.iter().map(|l| plan_chunks(l, 0..l.boxes.len())).collect();
         let mut spans = BTreeMap::new();
         for &field in fields {
             let mut range = Range::EMPTY;
             for (level, plan) in plans.iter().enumerate() {
                 for pieces in plan {
-                    let values = chunk::read(plotfile, (level, field), pieces)?;
+                    let values = chunk::read(mesh, Portion { level, field, pieces })?;
                     range = range.union(chunk::finite_range(&values));
                 }
             }
@@ -69,8 +69,7 @@ impl Sweep {
         if spans.is_empty() {
             return Err("no field varies, so there is nothing to compare".into());
         }
-        let levels =
-            plans.iter().enumerate().map(|(n, plan)| Level::run(plotfile, n, plan, &spans));
+        let levels = plans.iter().enumerate().map(|(n, plan)| Level::run(mesh, n, plan, &spans));
         Ok(Self { levels: levels.collect::<Result<_>>()?, fields: spans.into_keys().collect() })
     }
 
@@ -110,19 +109,19 @@ impl Sweep {
 impl Level {
     /// `spans` holds the range of each field to study.
     fn run(
-        plotfile: &Plotfile,
+        mesh: &Mesh,
         level: usize,
         plan: &[Vec<Piece>],
         spans: &BTreeMap<usize, f64>,
     ) -> Result<Self> {
-        let hierarchy = plotfile.hierarchy();
+        let hierarchy = &mesh.hierarchy;
         let (this, dims) = (&hierarchy.levels[level], hierarchy.dims);
         let coverage = this.is_plain().then(|| Coverage::new(hierarchy, level));
         let unit = usable_unit(unit_side(hierarchy, level, coverage.is_some()));
         let mut results = Self { unit, raw_bytes: 0, kept_bytes: 0, outcomes: BTreeMap::new() };
         for (&field, &span) in spans {
             for pieces in plan {
-                let values = chunk::read(plotfile, (level, field), pieces)?;
+                let values = chunk::read(mesh, Portion { level, field, pieces })?;
                 let chunk = Chunk::new(pieces, coverage.as_ref(), values);
                 let kept = chunk.is_kept.iter().filter(|&&kept| kept).count();
                 results.raw_bytes += chunk.values.len() * this.precision.bytes();

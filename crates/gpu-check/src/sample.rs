@@ -5,7 +5,7 @@ use crate::case::Case;
 use amric_core::{Coverage, Range, plan_chunks};
 use amric_gpu::{Backend, Cpu};
 use amric_kernels::{Bound, Layout, Preset, Settings};
-use amric_plotfile::Plotfile;
+use amric_plotfile::{Folder, Portion};
 use std::path::Path;
 use tempfile::TempDir;
 
@@ -35,8 +35,9 @@ pub fn nyx32() -> Result<TempDir> {
 
 /// The chunks of a plotfile, each within `relative` of its field's range.
 pub fn read(path: &Path, relative: f64) -> Result<Vec<Case>> {
-    let plotfile = Plotfile::open(path)?;
-    let (hierarchy, mut cpu) = (plotfile.hierarchy(), Cpu::new(1)?);
+    let folder = Folder::open(path)?;
+    let mesh = folder.main().ok_or_else(|| format!("{} is not a plotfile", path.display()))?;
+    let (hierarchy, mut cpu) = (&mesh.hierarchy, Cpu::new(1)?);
     let (mut cases, mut ranges) = (Vec::new(), vec![Range::EMPTY; hierarchy.fields.len()]);
     for (number, level) in hierarchy.levels.iter().enumerate() {
         let coverage = Coverage::new(hierarchy, number);
@@ -48,7 +49,7 @@ pub fn read(path: &Path, relative: f64) -> Result<Vec<Case>> {
             for (field, range) in ranges.iter_mut().enumerate() {
                 let mut words = vec![0u64; bytes.div_ceil(size_of::<u64>())];
                 let values = &mut bytemuck::cast_slice_mut(&mut words)[..bytes];
-                plotfile.storage().read(hierarchy, (number, field), &pieces, values)?;
+                mesh.read(Portion { level: number, field, pieces: &pieces }, values)?;
                 let case = Case {
                     name: format!("{} on level {number}", hierarchy.fields[field]),
                     layout: layout.clone(),

@@ -6,6 +6,7 @@ use std::fs::{File, OpenOptions};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 /// Neighbouring runs pass through a buffer of at most this size, which stays in the cache.
 const JOINED_BYTES: u64 = 128 << 10;
@@ -64,13 +65,14 @@ pub(crate) fn join_runs(runs: &mut Vec<Run>) {
 }
 
 /// Files known by number. None stays open, since a plotfile may have more than a process can hold.
+/// Clones share one list, since every mesh and species of a folder has one.
 #[derive(Clone, Debug)]
-pub struct Files(pub Vec<PathBuf>);
+pub struct Files(Arc<[PathBuf]>);
 
 impl Files {
     /// Numbers the files from 0.
     pub fn new(paths: Vec<PathBuf>) -> Self {
-        Self(paths)
+        Self(paths.into())
     }
 
     /// The file with this number.

@@ -10,7 +10,6 @@
 //!
 //! Together they give a [`Writer`] every byte. This crate is a part of `amric`.
 
-mod compat;
 mod error;
 mod extremes;
 mod files;
@@ -24,7 +23,6 @@ mod text;
 mod tree;
 mod writer;
 
-pub use compat::Plotfile;
 pub use error::Error;
 pub use extremes::{Extremes, extremes};
 pub use files::{Extent, Files, Run};

@@ -6,7 +6,7 @@ use crate::files::{Extent, Files, Run, sync};
 use crate::outline::Outline;
 use crate::recipe::multifab::{MeshLevel, MultiFab};
 use crate::recipe::whole::{Places, Recipe};
-use crate::storage::{Portion, Storage};
+use crate::storage::Portion;
 use crate::text::header;
 use crate::text::patch::Text;
 use crate::tree::Kind;
@@ -41,7 +41,7 @@ impl<'a> Writer<'a> {
         self.recipe.tree.create(self.root)
     }
 
-    /// Like [`Storage::write_values`], and with the first field it writes the lines before the
+    /// Like [`Storage::write_values`](crate::Storage::write_values), and with the first field it writes the lines before the
     /// boxes, in the same system calls.
     pub fn write_values(
         &self,
@@ -50,16 +50,7 @@ impl<'a> Writer<'a> {
         portion: Portion<'_>,
         values: &mut [u8],
     ) -> Result<()> {
-        self.write_to(&places.meshes[mesh], mesh, portion, values)
-    }
-
-    pub(crate) fn write_to(
-        &self,
-        storage: &Storage,
-        mesh: usize,
-        portion: Portion<'_>,
-        values: &mut [u8],
-    ) -> Result<()> {
+        let storage = &places.meshes[mesh];
         let hierarchy = self.outline.mesh(mesh);
         let Portion { level, field, pieces } = portion;
         if field > 0 {

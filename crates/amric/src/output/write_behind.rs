@@ -62,7 +62,7 @@ mod tests {
     #[test]
     fn a_failed_sync_fails_the_work() {
         let folder = tempfile::tempdir().unwrap();
-        let files = Files(vec![folder.path().join("gone")]);
+        let files = Files::new(vec![folder.path().join("gone")]);
         let outcome = WriteBehind::run(&files, |behind| {
             behind.note([0].into_iter(), STEP_BYTES);
             while lock(&behind.unsynced).bytes > 0 {

@@ -11,7 +11,7 @@ use amric_archive::chombo::{FileKind, Pluto, is_being_written, level_name};
 use amric_archive::format::Origin;
 use amric_archive::h5::{self, Context};
 use amric_core::Piece;
-use amric_plotfile::{Extent, Files, LevelMap, Place, SideBytes, Storage};
+use amric_plotfile::{Extent, Files, LevelMap, Place, Portion, SideBytes, Storage};
 use hdf5::{Dataset, File, Group};
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
@@ -85,7 +85,7 @@ impl Hdf5File {
             LevelMap { boxes: data.firsts.iter().map(place).collect(), field_starts }
         };
         let levels = hierarchy.levels.iter().zip(data).zip(starts).map(map).collect();
-        let storage = Storage { files: Files(vec![bytes_path]), levels };
+        let storage = Storage { files: Files::new(vec![bytes_path]), levels };
         Ok(Self { path: path.into(), state, hierarchy, storage, twin, warning, other_member })
     }
 
@@ -98,7 +98,7 @@ impl Hdf5File {
     }
 
     pub fn origin(&self) -> Result<Origin> {
-        let (path, fields) = (&self.storage.files.0[0], self.hierarchy.fields.len() as u64);
+        let (path, fields) = (self.storage.files.path(0), self.hierarchy.fields.len() as u64);
         let size = path.metadata().map_err(Error::io(path))?.len();
         let mut claimed = Vec::new();
         for (level, map) in self.hierarchy.levels.iter().zip(&self.storage.levels) {
@@ -134,7 +134,8 @@ impl Hdf5File {
         bytes: &mut [u8],
     ) -> Result<()> {
         let Some(twin) = &self.twin else {
-            return Ok(self.storage.read(&self.hierarchy, (level, field), pieces, bytes)?);
+            let portion = Portion { level, field, pieces };
+            return Ok(self.storage.read_values(&self.hierarchy, portion, bytes)?);
         };
         let (dataset, start) = twin.datasets[level].get(field).unwrap_or(&twin.datasets[level][0]);
         let width = self.hierarchy.levels[level].precision.bytes();

@@ -42,7 +42,7 @@ struct Sources<'a> {
 /// The mappings of each shown level.
 fn mappings(Shown { part, fields, plan }: Shown<'_>) -> Vec<Vec<Mapping>> {
     let maps = part.levels.iter().map(|level| level_map(level, fields.len(), 0));
-    let layout = Storage { files: Files(Vec::new()), levels: maps.collect() };
+    let layout = Storage { files: Files::new(Vec::new()), levels: maps.collect() };
     let of_level = |level: usize| {
         let slots = Slots::of(plan, level);
         let width = part.levels[level].precision.bytes() as u64;

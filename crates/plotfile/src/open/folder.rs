@@ -37,7 +37,7 @@ pub struct Left {
 }
 
 /// A mesh that goes into a recipe.
-pub(crate) struct Coded<'a> {
+pub(super) struct Coded<'a> {
     pub mesh: &'a Mesh,
     /// Whether its values come back exact.
     pub exact: bool,
@@ -47,11 +47,8 @@ impl Folder {
     /// Opens the folder at `root`, whatever its [kind](folder_kind). A main mesh must be whole; any
     /// other thing that is not is [left](Self::left).
     pub fn open(root: &Path) -> Result<Self> {
-        Self::open_as(root, folder_kind(root))
-    }
-
-    pub(crate) fn open_as(root: &Path, kind: FolderKind) -> Result<Self> {
         check_is_folder(root)?;
+        let kind = folder_kind(root);
         let has_main = matches!(kind, FolderKind::Plotfile | FolderKind::Unfinished);
         let header = root.join("Header");
         if has_main && !header.is_symlink() && !header.try_exists().map_err(Error::at(&header))? {
@@ -226,7 +223,7 @@ impl Folder {
     }
 
     /// The recipe in which all but these meshes and species is side bytes.
-    pub(crate) fn recipe_of(&self, meshes: &[Coded<'_>], species: &[&Particles]) -> Result<Recipe> {
+    pub(super) fn recipe_of(&self, meshes: &[Coded<'_>], species: &[&Particles]) -> Result<Recipe> {
         let of_meshes = meshes.iter().flat_map(|c| c.mesh.claims(&self.listing, c.exact));
         let claims = of_meshes.chain(species.iter().flat_map(|particles| particles.claims()));
         let header = meshes.first().and_then(|coded| coded.mesh.header.as_ref());

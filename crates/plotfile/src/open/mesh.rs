@@ -23,7 +23,7 @@ pub struct Mesh {
     /// The levels, fields and geometry. An extra mesh has one level, fields named `component_0` and
     /// so on, cells of size 1, and the hull of its boxes as its domain.
     pub hierarchy: Hierarchy,
-    pub(crate) storage: Storage,
+    storage: Storage,
     /// The number that each field has in the files, if they hold other fields too.
     pub(super) stored_fields: Option<Vec<usize>>,
     pub(super) header: Option<OpenHeader>,
