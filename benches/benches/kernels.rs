@@ -37,6 +37,7 @@ fn codecs(criterion: &mut Criterion) {
             ("sz-lr", absolute, Preset::SzLr),
             ("sz-interp", absolute, Preset::SzInterp),
             ("pwrel", Bound::PwRel(RELATIVE), Preset::Fast),
+            ("zfp", Bound::Rate(8.0), Preset::Fast),
             ("lossless", Bound::Lossless, Preset::Fast),
         ] {
             let (mut encoder, mut decoder) = (Encoder::default(), Decoder::default());

@@ -42,6 +42,9 @@ impl Parameters {
             Bound::Lossless => (LOSSLESS, 0.0),
             Bound::Abs(bound) => (ABS, bound),
             Bound::PwRel(bound) => (PWREL, bound),
+            Bound::Mixed(_) | Bound::Rate(_) => {
+                return Err(Error::Parameters("the filter does not offer this kind of bound"));
+            }
         };
         let preset = PRESETS.iter().position(|preset| *preset == self.preset);
         let preset = preset.ok_or(Error::Parameters("the filter does not offer this preset"))?;

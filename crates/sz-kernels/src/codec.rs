@@ -40,4 +40,10 @@ codecs! {
     SzInterp = 5, "sz-interp";
     /// Spline interpolation across neighbouring boxes, with context-modelled ANS.
     Balanced = 6, "balanced";
+    /// ZFP's block transform, at a fixed rate.
+    Zfp = 8, "zfp";
+    /// The residuals of `fast` through zstd, for fields that repeat themselves.
+    Repeats = 9, "repeats";
+    /// `lossless` for the values that no earlier cell has, for boxes that overlap.
+    Copies = 10, "copies";
 }

@@ -10,13 +10,14 @@
 //! | `error`, `codec`, `settings`, `layout` | The table of codecs, and what a caller chooses |
 //! | [`contract`] | The trait of a codec |
 //! | `verbatim`, `lossless`, `fast`, `balanced`, [`paper`], [`zfp`] | The codecs |
-//! | `pwrel` | What any codec can be wrapped in |
+//! | `pwrel`, `conserve` | What any codec can be wrapped in |
 //! | `stream` | The chunk: how it is stored, its [`Encoder`] and its [`Decoder`] |
 //! | `parts` | The steps that another device shares with the CPU |
 
 mod balanced;
 mod buffer;
 mod codec;
+mod conserve;
 pub mod contract;
 #[cfg(test)]
 mod dice;
@@ -40,12 +41,13 @@ mod verbatim;
 pub mod zfp;
 
 pub use codec::Codec;
+pub use conserve::Sums;
 #[doc(hidden)]
 pub use entropy::huffman;
 pub use error::Error;
 pub use floats::with_default_floats;
 pub use layout::{Layout, MAX_CHUNK_VALUES};
-pub use settings::{Bound, Covered, Preset, Settings};
+pub use settings::{Bound, Covered, Mixed, Preset, Settings};
 pub use stream::decoder::Decoder;
 pub use stream::encoder::Encoder;
 pub use stream::header::Header;

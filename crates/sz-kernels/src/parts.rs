@@ -23,7 +23,7 @@ use crate::error::Error;
 use crate::layout::Layout;
 use crate::scan;
 use crate::settings::{Preset, Settings};
-use crate::stream::header::{self, Header};
+use crate::stream::header::{self, Header, Wrapping};
 use crate::stream::storage::is_bulky;
 use crate::stream::summary::Summary;
 use crate::verbatim::Constant;
@@ -34,7 +34,7 @@ use amric_core::{Range, Real};
 pub fn device_bound(layout: &Layout, settings: &Settings) -> Option<f64> {
     let storage = choose(layout, settings, Survey::default());
     let Method::Absolute { preset: Preset::Fast, bound, .. } = storage.method else { return None };
-    (bound > 0.0 && !storage.dropped).then_some(bound)
+    (!storage.dropped && storage.conserve.is_none()).then_some(bound)
 }
 
 /// Replaces `out` with the chunk of all the layout's cells whose lossy body `write` appends. Returns
@@ -53,7 +53,7 @@ pub fn seal<T: Real>(
     if range.min >= range.max || is_bulky::<T>(out.len() - start, layout.values()) {
         return None;
     }
-    header::seal(codec, false, out);
+    header::seal(codec, Wrapping::default(), out);
     Some(Summary::lossy(codec, Encoded { range, ..encoded }))
 }
 
@@ -73,11 +73,11 @@ pub fn assemble<T: Real>(
 }
 
 /// Replaces `out` with the chunk of a layout, not empty, whose cells all have the bits of `value`.
-/// No setting affects it.
+/// No setting affects its bytes.
 pub fn constant<T: Real>(layout: &Layout, value: T, out: &mut Vec<u8>) -> Summary {
     header::begin(T::PRECISION, layout, false, out);
     let encoded = Constant::write(value, out);
-    header::seal(Codec::Constant, false, out);
+    header::seal(Codec::Constant, Wrapping::default(), out);
     Summary::exact(Codec::Constant, encoded)
 }
 
@@ -85,7 +85,7 @@ pub fn constant<T: Real>(layout: &Layout, value: T, out: &mut Vec<u8>) -> Summar
 /// there is, and holds the boxes as they are, in the precision of `T`, with 1 to `room` values.
 pub fn open<T: Real>(chunk: &[u8], room: usize) -> Result<Option<(Header, Reader<'_>)>, Error> {
     let (header, body) = Header::open(chunk)?;
-    let plain = !header.dropped && !header.logarithmic;
+    let plain = !header.dropped && header.wrapping() == Wrapping::default();
     let fits = header.precision == T::PRECISION && (1..=room).contains(&header.layout.values());
     Ok((plain && fits).then_some((header, body)))
 }

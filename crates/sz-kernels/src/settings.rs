@@ -1,6 +1,7 @@
 //! What a caller chooses for one chunk.
 
 use crate::codec::Codec;
+use crate::simd::hold;
 
 /// How far a restored value may lie from the original, already resolved to a number.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -9,8 +10,55 @@ pub enum Bound {
     Abs(f64),
     /// At most this fraction of the value. Zeros and signs are exact.
     PwRel(f64),
+    /// A fraction of the value, but no less than one distance and no more than another.
+    Mixed(Mixed),
+    /// No bound: each value takes this many bits, by `zfp` under any preset.
+    Rate(f64),
     /// Every bit is kept.
     Lossless,
+}
+
+/// The bound `min(max(relative * |value|, floor), ceiling)`. Signs are exact above the floor, and
+/// with no floor so are zeros.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Mixed {
+    /// The fraction of the value.
+    pub relative: f64,
+    /// The distance that is always allowed; 0 for none.
+    pub floor: f64,
+    /// The distance that is never exceeded; infinity for none.
+    pub ceiling: f64,
+}
+
+impl Mixed {
+    /// This distance for every value.
+    pub fn absolute(bound: f64) -> Self {
+        Self { relative: 0.0, floor: bound, ceiling: bound }
+    }
+
+    /// This fraction of every value.
+    pub fn relative(relative: f64) -> Self {
+        Self { relative, floor: 0.0, ceiling: f64::INFINITY }
+    }
+
+    /// The largest error of a finite value.
+    #[inline(always)]
+    pub fn at(&self, value: f64) -> f64 {
+        hold(self.relative * value.abs(), self.floor, self.ceiling)
+    }
+}
+
+impl Bound {
+    /// The same bound in the most general form, if it limits the error of each value.
+    pub fn pointwise(self) -> Option<Mixed> {
+        match self {
+            Self::Abs(bound) => Some(Mixed::absolute(bound)),
+            Self::PwRel(relative) => Some(Mixed::relative(relative)),
+            Self::Mixed(mixed) => Some(mixed),
+            Self::Lossless => Some(Mixed::absolute(0.0)),
+            Self::Rate(_) => None,
+        }
+    }
 }
 
 /// A way to predict and code values.
@@ -88,6 +136,9 @@ pub struct Settings {
     pub rewritable: bool,
     /// The side of the unit blocks of `sz-lr` and `sz-interp`.
     pub unit: usize,
+    /// Keep the [weighted](crate::Layout::with_weights) sum of the finite, uncovered cells, to within
+    /// this share of the sum of their magnitudes. It needs a pointwise bound, and no `rewritable`.
+    pub conserve: Option<f64>,
 }
 
 impl Settings {
@@ -100,6 +151,7 @@ impl Settings {
             exact_counts: false,
             rewritable: false,
             unit: 16,
+            conserve: None,
         }
     }
 }

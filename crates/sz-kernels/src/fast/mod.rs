@@ -6,26 +6,29 @@ mod bias;
 mod body;
 mod forward;
 mod inverse;
+mod kernels;
 mod lattice;
+mod periods;
+mod repeats;
 
 pub use bias::{Bias, UNITS_PER_STEP};
 pub use body::{Body, WIDE};
 pub use lattice::{Lattice, REACH, Rounded};
+pub use repeats::{Challenge, Repeats};
 
 use crate::contract::{Coder, Context, Encoded};
 use crate::entropy::sparse::{Sparse, SparseParts};
-use crate::exact_runs::ExactRuns;
 use crate::lorenzo::{self, Axes};
 use crate::scan;
-use crate::simd::{Isa, dispatch};
+use crate::simd::Isa;
 use amric_core::wire::{Malformed, Reader};
-use amric_core::{IndexBox, Range, Real, View};
+use amric_core::{IndexBox, Real, View};
+use kernels::{Kernels, Quantized};
 
 /// The `fast` codec and its buffers.
 #[derive(Default)]
 pub struct Fast {
-    forward: forward::Forward,
-    inverse: inverse::Inverse,
+    kernels: Kernels,
     codes: Sparse,
 }
 
@@ -53,20 +56,12 @@ impl Coder for Fast {
         context: &Context<'_>,
         out: &mut Vec<u8>,
     ) -> Option<Encoded> {
-        let isa = context.isa;
         let lattice = Lattice::choose(bound, &lorenzo::gather(views, T::from_f64(f64::NAN)));
-        let mut body =
-            Body { lattice, range: Range::EMPTY, exact: ExactRuns::default(), wide: Vec::new() };
         let cells = scan::cells(views);
-        let (forward, codes) = (&mut self.forward, self.codes.bytes_mut(cells));
-        dispatch!(isa, portable simd => forward.run(simd, views, &mut body, codes));
-        let range = Some(body.range).filter(|range| range.min < range.max)?;
-        if context.cancel_bias && Bias::matters(bound, range) {
-            let bias = Bias::measure(isa, &body, &context.uncovered(views));
-            body.range = bias.cancel::<T>(&lattice, range);
-        }
+        let Quantized { body, range } =
+            self.kernels.quantize(views, lattice, context, self.codes.bytes_mut(cells))?;
         body.write::<T>(out);
-        self.codes.encode(isa, cells, out);
+        self.codes.encode(context.isa, cells, out);
         Some(Encoded::new(range))
     }
 
@@ -79,9 +74,6 @@ impl Coder for Fast {
     ) -> Result<(), Malformed> {
         let body = Body::read::<T>(input, out.len())?;
         let codes = self.codes.decode(isa, &SparseParts::read(input, out.len())?, out.len())?;
-        let inverse = &mut self.inverse;
-        dispatch!(isa, portable simd => inverse.run(simd, boxes, &body, codes, out))?;
-        body.exact.patch(out);
-        Ok(())
+        self.kernels.restore(isa, boxes, &body, codes, out)
     }
 }

@@ -2,6 +2,7 @@
 
 mod box_list;
 mod complement;
+mod weights;
 
 use crate::entropy::bits::{MAX_GAMMA_BYTES, Packer, Unpacker};
 use crate::error::Error;
@@ -10,6 +11,7 @@ use amric_core::{IndexBox, View};
 use box_list::{MAX_BOXES, MAX_REACH};
 use complement::complement;
 use std::sync::OnceLock;
+pub(crate) use weights::BoxWeights;
 
 /// The most values that one chunk may hold. HDF5 limits a chunk to 4 GiB.
 pub const MAX_CHUNK_VALUES: usize = 1 << 28;
@@ -20,6 +22,8 @@ pub const MAX_CHUNK_VALUES: usize = 1 << 28;
 pub struct Layout {
     boxes: Vec<IndexBox>,
     covered: Vec<Vec<IndexBox>>,
+    /// One for each box, or none if every cell weighs 1.
+    weights: Vec<BoxWeights>,
     values: usize,
     kept: OnceLock<Vec<Vec<IndexBox>>>,
     /// Without and with the covered parts.
@@ -54,6 +58,27 @@ impl Layout {
         Self::checked(boxes, covered).map_err(Error::Usage)
     }
 
+    /// The same layout with weights for [conserved sums](crate::Settings::conserve), which no chunk
+    /// stores. `factor` takes the number of a box, an axis and a cell's index along it, and a cell
+    /// weighs the product of its three: 0 for a ghost cell, and else its volume in any unit.
+    pub fn with_weights(self, factor: impl Fn(usize, usize, i64) -> f64) -> Result<Self, Error> {
+        let of_box = |(number, region): (usize, &IndexBox)| {
+            BoxWeights::new(*region, |axis, index| factor(number, axis, index))
+        };
+        let weights: Vec<_> = self.boxes.iter().enumerate().map(of_box).collect();
+        if !weights.iter().all(BoxWeights::is_valid) {
+            return Err(Error::Usage(
+                "a cell's weight must be a finite number that is not negative",
+            ));
+        }
+        Ok(Self { weights, ..self })
+    }
+
+    /// The weights of a box, unless all are 1.
+    pub(crate) fn weights(&self, number: usize) -> Option<&BoxWeights> {
+        self.weights.get(number)
+    }
+
     fn checked(boxes: Vec<IndexBox>, covered: Vec<Vec<IndexBox>>) -> Result<Self, &'static str> {
         let space = IndexBox::new([-MAX_REACH; 3], [MAX_REACH; 3]);
         if boxes.iter().any(|region| region.is_empty() || !space.contains(region)) {
@@ -73,7 +98,14 @@ impl Layout {
         if covered.len() != boxes.len() || !boxes.iter().zip(&covered).all(fit) {
             return Err("a chunk's covered cells are not disjoint parts of its boxes");
         }
-        Ok(Self { boxes, covered, values, kept: OnceLock::new(), stored: Default::default() })
+        Ok(Self {
+            boxes,
+            covered,
+            weights: Vec::new(),
+            values,
+            kept: OnceLock::new(),
+            stored: Default::default(),
+        })
     }
 
     /// The boxes, in the order of their values.

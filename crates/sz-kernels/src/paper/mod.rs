@@ -5,12 +5,12 @@
 //! `docs/format/paper.md` describes the bytes.
 
 mod blocks;
+mod flags;
 mod interp;
 mod lr;
 mod predictor;
 mod quantizer;
 mod residuals;
-mod section;
 #[cfg(feature = "study")]
 #[doc(hidden)]
 pub mod study;

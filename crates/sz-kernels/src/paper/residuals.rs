@@ -1,10 +1,11 @@
 //! Shared lossless encoding: the codes of all unit blocks under one Huffman table (section 3.2 of
 //! the paper), and the values that no code could stand for.
 
+use super::flags::Flags;
 use super::quantizer::{EXACT, PREDICTED};
-use super::section::{self, Flags};
 use super::transfer::{narrow, widen};
 use crate::entropy::huffman;
+use crate::entropy::section::{self, Effort};
 use amric_core::wire::{Malformed, Put, Reader};
 use amric_core::{Precision, with_real};
 
@@ -53,13 +54,13 @@ impl Residuals {
         self.remove_quiet().write(out);
         self.bytes.clear();
         huffman::encode(&self.codes, &mut self.bytes);
-        section::write(&self.bytes, out);
+        section::write(&self.bytes, Effort::Least, out);
 
         self.bytes.clear();
         for &value in &self.exact {
             with_real!(precision, T => self.bytes.put_real(narrow::<T>(value)));
         }
-        section::write(&self.bytes, out);
+        section::write(&self.bytes, Effort::Least, out);
     }
 
     /// Takes the residuals of a chunk of this many cells.

@@ -5,13 +5,14 @@ use super::summary::Summary;
 use crate::balanced::Balanced;
 use crate::codec::Codec;
 use crate::contract::{Coder, Context, Encoded};
-use crate::fast::Fast;
-use crate::lossless::Lossless;
+use crate::fast::{Challenge, Fast, Repeats};
+use crate::lossless::{Copies, Lossless};
 use crate::paper::{SzInterp, SzLr};
 use crate::scan;
 use crate::settings::Preset;
 use crate::simd::Isa;
 use crate::verbatim::{Constant, Raw};
+use crate::zfp::Zfp;
 use amric_core::wire::{Malformed, Reader};
 use amric_core::{IndexBox, Real, View};
 
@@ -22,10 +23,13 @@ const WHOLE_NUMBERS: f64 = 0.5;
 #[derive(Default)]
 pub struct Codecs {
     fast: Fast,
+    repeats: Repeats,
     lossless: Lossless,
+    copies: Copies,
     balanced: Balanced,
     sz_lr: SzLr,
     sz_interp: SzInterp,
+    zfp: Zfp,
 }
 
 /// Keeps what `encode` appends to `out` only if it gives a result.
@@ -36,6 +40,18 @@ pub fn attempt<R>(out: &mut Vec<u8>, encode: impl FnOnce(&mut Vec<u8>) -> Option
         out.truncate(start);
     }
     result
+}
+
+/// Replaces the body from `start` on by what `encode` appends, if it gives a result and is smaller.
+fn if_smaller<R>(
+    out: &mut Vec<u8>,
+    start: usize,
+    encode: impl FnOnce(&mut Vec<u8>) -> Option<R>,
+) -> Option<R> {
+    let end = out.len();
+    let result = attempt(out, |out| encode(out).filter(|_| out.len() - end < end - start))?;
+    out.drain(start..end);
+    Some(result)
 }
 
 impl Codecs {
@@ -72,17 +88,20 @@ impl Codecs {
         if let Some(encoded) = Constant.encode(boxes, (), context, out) {
             return Summary::exact(Codec::Constant, encoded);
         }
-        let raw_end = out.len() + scan::cells(boxes) * size_of::<T>();
+        let start = out.len();
+        let raw_end = start + scan::cells(boxes) * size_of::<T>();
         let smaller = attempt(out, |out| {
             self.lossless.encode(boxes, (), context, out).filter(|_| out.len() < raw_end)
         });
-        match smaller {
+        let plain = match smaller {
             Some(encoded) => Summary::exact(Codec::Lossless, encoded),
             None => {
                 let encoded = Raw.encode(boxes, (), context, out).expect("raw declines nothing");
                 Summary::exact(Codec::Raw, encoded)
             }
-        }
+        };
+        let copies = if_smaller(out, start, |out| self.copies.encode(boxes, (), context, out));
+        copies.map_or(plain, |encoded| Summary::exact(Codec::Copies, encoded))
     }
 
     /// Appends the values within an absolute bound, by the preset's codec or else by `fast`. Unless
@@ -97,21 +116,27 @@ impl Codecs {
     ) -> Option<Summary> {
         let start = out.len();
         let first = attempt(out, |out| self.by_preset(preset, boxes, bound, context, out));
-        let size = out.len() - start;
-        // Steps, and fields that do not vary along an axis, suit Lorenzo prediction better.
-        let try_fast = match first {
-            Some(_) => preset == Preset::Balanced && Fast::estimate(boxes, bound) < size,
-            None => preset != Preset::Fast,
+        let mut best = match first {
+            Some(encoded) => Summary::lossy(preset.codec(), encoded),
+            None if preset == Preset::Fast => return None,
+            None => {
+                let encoded = attempt(out, |out| self.fast.encode(boxes, bound, context, out))?;
+                Summary::lossy(Codec::Fast, encoded)
+            }
         };
-        let second = attempt(out, |out| {
-            let encoded = try_fast.then(|| self.fast.encode(boxes, bound, context, out))??;
-            (first.is_none() || out.len() - start - size < size).then_some(encoded)
-        });
-        if let Some(encoded) = second {
-            out.drain(start..start + size);
-            return Some(Summary::lossy(Codec::Fast, encoded));
+        if preset != Preset::Balanced {
+            return Some(best);
         }
-        first.map(|encoded| Summary::lossy(preset.codec(), encoded))
+        // Steps suit Lorenzo prediction better than splines, and periods a dictionary coder.
+        if best.codec != Codec::Fast && Fast::estimate(boxes, bound) < out.len() - start {
+            let encoded =
+                if_smaller(out, start, |out| self.fast.encode(boxes, bound, context, out));
+            best = encoded.map_or(best, |encoded| Summary::lossy(Codec::Fast, encoded));
+        }
+        let challenge = Challenge { bound, bytes_to_beat: out.len() - start };
+        let encoded =
+            if_smaller(out, start, |out| self.repeats.encode(boxes, challenge, context, out));
+        Some(encoded.map_or(best, |encoded| Summary::lossy(Codec::Repeats, encoded)))
     }
 
     fn by_preset<T: Real>(
@@ -130,6 +155,18 @@ impl Codecs {
         }
     }
 
+    /// Appends the values in so many bits each, unless that would gain nothing.
+    pub fn at_rate<T: Real>(
+        &mut self,
+        boxes: &[View<'_, T>],
+        bits: f64,
+        context: &Context<'_>,
+        out: &mut Vec<u8>,
+    ) -> Option<Summary> {
+        let encoded = attempt(out, |out| self.zfp.encode(boxes, bits, context, out))?;
+        Some(Summary::lossy(Codec::Zfp, encoded))
+    }
+
     /// Takes one codec's body from `input`, and fills `out`, which has the cells of `boxes`.
     pub fn decode<T: Real>(
         &mut self,
@@ -146,7 +183,10 @@ impl Codecs {
             Codec::Raw => Raw.decode(isa, input, boxes, out),
             Codec::Constant => Constant.decode(isa, input, boxes, out),
             Codec::Lossless => self.lossless.decode(isa, input, boxes, out),
+            Codec::Copies => self.copies.decode(isa, input, boxes, out),
             Codec::Fast => self.fast.decode(isa, input, boxes, out),
+            Codec::Zfp => self.zfp.decode(isa, input, boxes, out),
+            Codec::Repeats => self.repeats.decode(isa, input, boxes, out),
             Codec::SzLr => self.sz_lr.decode(isa, input, boxes, out),
             Codec::SzInterp => self.sz_interp.decode(isa, input, boxes, out),
             Codec::Balanced => self.balanced.decode(isa, input, boxes, out),

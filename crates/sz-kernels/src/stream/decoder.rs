@@ -1,10 +1,9 @@
 //! Turns a chunk back into values.
 
-use super::codecs::Codecs;
+use super::body::Body;
 use super::header::Header;
 use crate::buffer::Reals;
 use crate::error::Error;
-use crate::pwrel::PwRel;
 use crate::simd::Isa;
 use amric_core::wire::{Malformed, Reader};
 use amric_core::{IndexBox, Precision, Real, View, copy_region};
@@ -12,16 +11,8 @@ use amric_core::{IndexBox, Precision, Real, View, copy_region};
 /// Decodes chunks, reusing its buffers. Keep one per thread.
 #[derive(Default)]
 pub struct Decoder {
-    stored: Stored,
+    body: Body,
     kept: Reals,
-}
-
-/// Decodes the cells that a chunk stores.
-#[derive(Default)]
-struct Stored {
-    isa: Isa,
-    codecs: Codecs,
-    pwrel: PwRel,
 }
 
 impl Decoder {
@@ -29,7 +20,7 @@ impl Decoder {
     #[doc(hidden)]
     pub fn with_isa(isa: Isa) -> Self {
         let mut decoder = Self::default();
-        decoder.stored.isa = isa;
+        decoder.body.isa = isa;
         decoder
     }
 
@@ -61,7 +52,13 @@ impl Decoder {
         if header.dropped {
             self.around_covered(&header, &mut input, out)?;
         } else {
-            self.stored.decode(&header, &mut input, header.layout.boxes(), out)?;
+            self.body.decode(
+                header.codec,
+                header.wrapping(),
+                &mut input,
+                header.layout.boxes(),
+                out,
+            )?;
         }
         input.finish()?;
         Ok(header)
@@ -76,7 +73,7 @@ impl Decoder {
         let layout = &header.layout;
         let parts = layout.kept().concat();
         let kept = self.kept.room(parts.iter().map(IndexBox::cells).sum());
-        self.stored.decode(header, input, &parts, kept)?;
+        self.body.decode(header.codec, header.wrapping(), input, &parts, kept)?;
         let stand_in = input.real()?;
         let mut views = View::packed(&parts, kept).into_iter();
         for (region, parts) in layout.boxes().iter().zip(layout.kept()) {
@@ -88,27 +85,5 @@ impl Decoder {
             views.by_ref().take(parts.len()).for_each(|part| copy_region(&part, region, cells));
         }
         Ok(())
-    }
-}
-
-impl Stored {
-    fn decode<T: Real>(
-        &mut self,
-        header: &Header,
-        input: &mut Reader<'_>,
-        boxes: &[IndexBox],
-        out: &mut [T],
-    ) -> Result<(), Malformed> {
-        let Self { isa, codecs, pwrel } = self;
-        if header.logarithmic {
-            pwrel.join(
-                *isa,
-                input,
-                |input, logs| codecs.decode(header.codec, *isa, input, boxes, logs),
-                out,
-            )
-        } else {
-            codecs.decode(header.codec, *isa, input, boxes, out)
-        }
     }
 }

@@ -1,46 +1,37 @@
 //! Turns boxes of values into a chunk, in the way that [`storage::choose`] says.
 
-use super::codecs::{Codecs, attempt};
+use super::body::{Body, Coded};
+use super::codecs::attempt;
 use super::header;
 use super::storage::{self, Method, Storage, Survey, is_bulky};
 use super::summary::Summary;
 use crate::codec::Codec;
-use crate::contract::{Context, Encoded};
+use crate::conserve::{Conserver, Need, StoredCells};
+use crate::contract::Context;
 use crate::error::Error;
 use crate::layout::Layout;
-use crate::pwrel::{self, PwRel};
 use crate::scan;
-use crate::settings::{Bound, Preset, Settings};
+use crate::settings::{Bound, Mixed, Settings};
 use crate::simd::{Isa, hold};
 use crate::verbatim::Constant;
-use amric_core::wire::Put;
+use crate::zfp::MAX_RATE;
+use amric_core::wire::{Put, Reader};
 use amric_core::{Precision, Range, Real, View};
-
-/// How some cells were coded.
-struct Coded {
-    summary: Summary,
-    logarithmic: bool,
-}
-
-impl From<Summary> for Coded {
-    fn from(summary: Summary) -> Self {
-        Self { summary, logarithmic: false }
-    }
-}
 
 /// Encodes chunks, reusing its buffers. Keep one per thread.
 #[derive(Default)]
 pub struct Encoder {
-    isa: Isa,
-    codecs: Codecs,
-    pwrel: PwRel,
+    body: Body,
+    conserver: Conserver,
 }
 
 impl Encoder {
     /// An encoder whose kernels run on this instruction set, for tests and benchmarks.
     #[doc(hidden)]
     pub fn with_isa(isa: Isa) -> Self {
-        Self { isa, ..Self::default() }
+        let mut encoder = Self::default();
+        encoder.body.isa = isa;
+        encoder
     }
 
     /// Replaces `out` with the chunk of `boxes`, which are the views of the layout's boxes. It is
@@ -89,86 +80,119 @@ impl Encoder {
         settings: &Settings,
         out: &mut Vec<u8>,
     ) -> Summary {
-        let Storage { method, dropped } =
+        let isa = self.body.isa;
+        let Storage { method, dropped, conserve } =
             storage::choose(layout, settings, Survey::of(boxes, settings));
         header::begin(T::PRECISION, layout, dropped, out);
         let coverage = Some(layout).filter(|layout| !dropped && layout.is_partly_covered());
-        let context = Context { isa: self.isa, unit: settings.unit, cancel_bias: false, coverage };
+        let context = Context { isa, unit: settings.unit, cancel_bias: false, coverage };
         let kept = dropped.then(|| layout.kept_views(boxes));
-        let Coded { mut summary, logarithmic } =
-            self.stored(kept.as_deref().unwrap_or(boxes), method, &context, out);
+        let stored = kept.as_deref().unwrap_or(boxes);
+        let cells = StoredCells { layout, dropped, views: stored };
+
+        let start = out.len();
+        let lossy = attempt(out, |out| {
+            let coded = self.body.encode_lossy(stored, method, &context, out)?;
+            match conserve {
+                Some(share) => {
+                    let (bound, range) = (settings.bound.pointwise()?, coded.summary.range);
+                    self.conserved(cells, coded, Need { share, bound, range }, start, out)
+                }
+                None => Some(coded),
+            }
+        });
+        let Coded { mut summary, wrapping } = match lossy {
+            Some(lossy) => self.unless_exact_is_smaller(stored, lossy, &context, start, out),
+            None if method == Method::Constant => {
+                Summary::exact(Codec::Constant, Constant::write(boxes[0].values[0], out)).into()
+            }
+            None => self.body.codecs.exact(stored, &context, out).into(),
+        };
+        if conserve.is_some() && summary.exact {
+            summary.sums = Some(self.conserver.exact_sums(isa, cells));
+        }
+
         if dropped {
-            let range = summary.range.union(scan::range(self.isa, &layout.covered_views(boxes)));
+            let range = summary.range.union(scan::range(isa, &layout.covered_views(boxes)));
             let Range { min, max } = range;
             out.put_real(T::from_f64(if min <= max { hold(0.0, min, max) } else { 0.0 }));
             summary = Summary { range, exact: false, dropped, ..summary };
         }
-        header::seal(summary.codec, logarithmic, out);
+        header::seal(summary.codec, wrapping, out);
         summary
     }
 
-    /// Appends the values by `method`, or bit for bit where that fails or takes no more room.
-    fn stored<T: Real>(
+    /// Appends the shifts that the body from `start` on needs to keep its sum, if there are such.
+    fn conserved<T: Real>(
+        &mut self,
+        cells: StoredCells<'_, T>,
+        mut coded: Coded,
+        need: Need,
+        start: usize,
+        out: &mut Vec<u8>,
+    ) -> Option<Coded> {
+        let regions: Vec<_> = cells.views.iter().map(|view| view.region).collect();
+        let (mut input, restored) =
+            (Reader::new(&out[start..]), self.conserver.restored_mut(cells));
+        let decoded =
+            self.body.decode(coded.summary.codec, coded.wrapping, &mut input, &regions, restored);
+        let (knees, end) = (decoded.ok()?, out.len());
+        coded.summary.sums =
+            Some(self.conserver.correct(self.body.isa, cells, need, knees, out)?);
+        if out.len() > end {
+            coded.wrapping.shifted = true;
+            coded.summary.largest_error = None;
+        }
+        Some(coded)
+    }
+
+    /// Replaces the lossy body from `start` on by the exact one, if that takes no more room.
+    fn unless_exact_is_smaller<T: Real>(
         &mut self,
         boxes: &[View<'_, T>],
-        method: Method,
+        lossy: Coded,
         context: &Context<'_>,
+        start: usize,
         out: &mut Vec<u8>,
     ) -> Coded {
-        let start = out.len();
-        let lossy = match method {
-            Method::Constant => {
-                let encoded = Constant::write(boxes[0].values[0], out);
-                return Summary::exact(Codec::Constant, encoded).into();
-            }
-            Method::Exact => None,
-            Method::Absolute { preset, bound, cancel_bias } => {
-                let context = Context { cancel_bias, ..*context };
-                self.codecs.absolute(preset, boxes, bound, &context, out).map(Coded::from)
-            }
-            Method::Mapped { preset, relative } => {
-                self.mapped(preset, boxes, relative, context, out)
-            }
-        };
-        let Some(lossy) = lossy else { return self.codecs.exact(boxes, context, out).into() };
         let size = out.len() - start;
         if !is_bulky::<T>(size, scan::cells(boxes)) {
             return lossy;
         }
         let exact = attempt(out, |out| {
-            Some(self.codecs.exact(boxes, context, out))
+            Some(self.body.codecs.exact(boxes, context, out))
                 .filter(|_| out.len() - start - size <= size)
         });
         let Some(exact) = exact else { return lossy };
         out.drain(start..start + size);
         exact.into()
     }
+}
 
-    /// Appends the values within a pointwise-relative bound, unless they are better stored exactly.
-    fn mapped<T: Real>(
-        &mut self,
-        preset: Preset,
-        boxes: &[View<'_, T>],
-        relative: f64,
-        context: &Context<'_>,
-        out: &mut Vec<u8>,
-    ) -> Option<Coded> {
-        let bound = pwrel::log_bound::<T>(relative)?;
-        let range = Some(scan::range(self.isa, boxes)).filter(|range| range.min < range.max)?;
-        let regions: Vec<_> = boxes.iter().map(|view| view.region).collect();
-        let logs = View::packed(&regions, self.pwrel.split(self.isa, boxes, range, out));
-        let lossy = self.codecs.absolute(preset, &logs, bound, context, out);
-        let codec = lossy.unwrap_or_else(|| self.codecs.exact_floats(&logs, context, out)).codec;
-        Some(Coded { summary: Summary::lossy(codec, Encoded::new(range)), logarithmic: true })
+fn check_settings(settings: &Settings) -> Result<(), &'static str> {
+    let pointwise = settings.bound.pointwise();
+    if let Some(Mixed { relative, floor, ceiling }) = pointwise
+        && ![relative, floor, ceiling].iter().all(|&bound| bound >= 0.0)
+    {
+        return Err("a bound must be a number that is not negative");
     }
+    if let Bound::Rate(bits) = settings.bound
+        && !(bits > 0.0 && bits <= MAX_RATE)
+    {
+        return Err("a rate must be above 0, and at most 64 bits for each value");
+    }
+    let Some(share) = settings.conserve else { return Ok(()) };
+    if !(share > 0.0 && share.is_finite()) {
+        return Err("a sum must be conserved to within a positive share");
+    }
+    if pointwise.is_none() || settings.rewritable {
+        return Err("conserving a sum needs a pointwise bound, and a chunk that is not rewritable");
+    }
+    Ok(())
 }
 
 fn check<T>(layout: &Layout, boxes: &[View<'_, T>], settings: &Settings) -> Result<(), Error> {
-    if let Bound::Abs(bound) | Bound::PwRel(bound) = settings.bound
-        && (bound < 0.0 || bound.is_nan())
-    {
-        return Err(Error::Usage("a bound must be a number that is not negative"));
-    }
+    check_settings(settings).map_err(Error::Usage)?;
     if !boxes.iter().map(|view| &view.region).eq(layout.boxes()) {
         return Err(Error::Usage("the values are not those of the layout's boxes"));
     }

@@ -4,7 +4,7 @@ use crate::codec::Codec;
 use crate::error::Error;
 use crate::layout::Layout;
 use amric_core::Precision;
-use amric_core::wire::Reader;
+use amric_core::wire::{Malformed, Reader};
 
 const VERSION: u8 = 1;
 /// Where the codec and the flags lie.
@@ -16,6 +16,19 @@ const FRAME_BYTES: usize = 7;
 const DOUBLE: u8 = 1;
 const DROPPED: u8 = 2;
 const LOGARITHMIC: u8 = 4;
+const KNEES: u8 = 8;
+const SHIFTED: u8 = 16;
+
+/// What stands around a codec's body.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Wrapping {
+    /// Whether the codec holds a map of the values.
+    pub logarithmic: bool,
+    /// Whether that map has knees.
+    pub knees: bool,
+    /// Whether shifts follow, which keep the sum.
+    pub shifted: bool,
+}
 
 /// What a chunk says about itself.
 #[derive(Clone, Debug)]
@@ -30,14 +43,21 @@ pub struct Header {
     /// Whether the layout's covered cells are missing. They decode to a stand-in: the number
     /// nearest to zero in the range of the chunk's finite values, or zero if it had none.
     pub dropped: bool,
-    /// Whether the codec holds the logarithms of the values, for a pointwise-relative bound.
+    /// Whether the codec holds a map of the values, for a pointwise-relative or mixed bound.
     pub logarithmic: bool,
+    /// Whether shifts follow the codec's body, which conserve the sum.
+    pub shifted: bool,
+    knees: bool,
 }
 
 impl Header {
     /// Checks a chunk's checksum and reads its header.
     pub fn read(chunk: &[u8]) -> Result<Self, Error> {
         Ok(Self::open(chunk)?.0)
+    }
+
+    pub(crate) fn wrapping(&self) -> Wrapping {
+        Wrapping { logarithmic: self.logarithmic, knees: self.knees, shifted: self.shifted }
     }
 
     pub(crate) fn open(chunk: &[u8]) -> Result<(Self, Reader<'_>), Error> {
@@ -53,14 +73,18 @@ impl Header {
         let codec = input.byte()?;
         let codec = Codec::from_number(codec).ok_or(Error::Unknown("codec", codec))?;
         let flags = input.byte()?;
-        if flags & !(DOUBLE | DROPPED | LOGARITHMIC) != 0 {
+        if flags & !(DOUBLE | DROPPED | LOGARITHMIC | KNEES | SHIFTED) != 0 {
             return Err(Error::Unknown("flags", flags));
         }
         let precision = if flags & DOUBLE == 0 { Precision::F32 } else { Precision::F64 };
         let dropped = flags & DROPPED != 0;
-        let logarithmic = flags & LOGARITHMIC != 0;
+        let [logarithmic, knees, shifted] =
+            [LOGARITHMIC, KNEES, SHIFTED].map(|flag| flags & flag != 0);
+        if knees && !logarithmic {
+            return Err(Malformed("it has knees but no map").into());
+        }
         let layout = Layout::read(&mut input, dropped)?;
-        Ok((Self { codec, precision, layout, dropped, logarithmic }, input))
+        Ok((Self { codec, precision, layout, dropped, logarithmic, shifted, knees }, input))
     }
 }
 
@@ -82,8 +106,10 @@ pub(crate) fn begin(precision: Precision, layout: &Layout, dropped: bool, out: &
 }
 
 /// Says in the header how the body turned out to be coded, and appends the checksum.
-pub(crate) fn seal(codec: Codec, logarithmic: bool, out: &mut Vec<u8>) {
+pub(crate) fn seal(codec: Codec, wrapping: Wrapping, out: &mut Vec<u8>) {
     out[CODEC_AT] = codec as u8;
-    out[FLAGS_AT] |= LOGARITHMIC * u8::from(logarithmic);
+    out[FLAGS_AT] |= LOGARITHMIC * u8::from(wrapping.logarithmic)
+        + KNEES * u8::from(wrapping.knees)
+        + SHIFTED * u8::from(wrapping.shifted);
     out.extend(crc32fast::hash(out).to_le_bytes());
 }

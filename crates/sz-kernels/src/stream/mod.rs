@@ -1,5 +1,6 @@
 //! The chunk: a header that describes it fully, one codec's output, and a checksum.
 
+mod body;
 mod codecs;
 pub mod decoder;
 pub mod encoder;

@@ -2,7 +2,7 @@
 
 use crate::layout::Layout;
 use crate::scan;
-use crate::settings::{Bound, Covered, Preset, Settings};
+use crate::settings::{Bound, Covered, Mixed, Preset, Settings};
 use amric_core::{Real, View};
 
 /// What must be known of the values to choose. The default is that of ordinary ones.
@@ -31,6 +31,8 @@ pub struct Storage {
     pub method: Method,
     /// Whether covered cells are left out.
     pub dropped: bool,
+    /// The share within which the sum is to be kept, and measured.
+    pub conserve: Option<f64>,
 }
 
 /// A way to code cells. A lossy one gives way to [`Self::Exact`] if no two finite values differ, or
@@ -54,33 +56,51 @@ pub enum Method {
     Mapped {
         /// Whose codec to try first.
         preset: Preset,
-        /// The largest error as a fraction of the value.
-        relative: f64,
+        /// Its relative part and its ceiling are positive, and its floor is below the ceiling.
+        bound: Mixed,
+        /// Whether the map must depend on the bound alone.
+        rewritable: bool,
+    },
+    /// At a fixed rate, by `zfp`.
+    Rate {
+        /// For each value.
+        bits: f64,
     },
 }
 
 /// How to store a chunk of this layout, whose bound is not negative.
 pub fn choose(layout: &Layout, settings: &Settings, survey: Survey) -> Storage {
-    // Only `fast` has a lattice that depends on the bound alone.
-    let preset = if settings.rewritable { Preset::Fast } else { settings.preset };
     let method = if survey.constant {
         Method::Constant
     } else if layout.values() == 0 || settings.exact_counts && survey.only_counts {
         Method::Exact
     } else {
         match settings.bound {
-            Bound::Lossless | Bound::Abs(0.0) | Bound::PwRel(0.0) => Method::Exact,
-            Bound::Abs(bound) => Method::Absolute {
-                preset,
-                bound: bound.min(f64::MAX),
-                cancel_bias: !settings.rewritable,
-            },
-            Bound::PwRel(relative) => Method::Mapped { preset, relative },
+            Bound::Abs(bound) => pointwise(Mixed::absolute(bound), settings),
+            Bound::PwRel(relative) => pointwise(Mixed::relative(relative), settings),
+            Bound::Mixed(bound) => pointwise(bound, settings),
+            Bound::Rate(bits) => Method::Rate { bits },
+            Bound::Lossless => Method::Exact,
         }
     };
     let lossy = !matches!(method, Method::Constant | Method::Exact);
     let dropped = lossy && settings.covered == Covered::Drop && layout.is_partly_covered();
-    Storage { method, dropped }
+    Storage { method, dropped, conserve: settings.conserve }
+}
+
+/// The simplest method that keeps a pointwise bound.
+fn pointwise(bound: Mixed, settings: &Settings) -> Method {
+    let rewritable = settings.rewritable;
+    // Only `fast` has a lattice that depends on the bound alone.
+    let preset = if rewritable { Preset::Fast } else { settings.preset };
+    let least = bound.floor.min(bound.ceiling);
+    if bound.relative > 0.0 && least < bound.ceiling {
+        Method::Mapped { preset, bound, rewritable }
+    } else if least > 0.0 {
+        Method::Absolute { preset, bound: least.min(f64::MAX), cancel_bias: !rewritable }
+    } else {
+        Method::Exact
+    }
 }
 
 /// Whether a lossy body is so large that the exact codecs might do better: over half the raw size.

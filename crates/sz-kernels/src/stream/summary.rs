@@ -1,6 +1,7 @@
 //! What the encoder tells its caller.
 
 use crate::codec::Codec;
+use crate::conserve::Sums;
 use crate::contract::Encoded;
 use amric_core::Range;
 
@@ -18,13 +19,15 @@ pub struct Summary {
     pub dropped: bool,
     /// The largest error of any stored value, if the codec has measured it.
     pub largest_error: Option<f64>,
+    /// The chunk's sums, if they were to be [conserved](crate::Settings::conserve).
+    pub sums: Option<Sums>,
 }
 
 impl Summary {
     /// For a chunk of all cells, which may have changed.
     pub(crate) fn lossy(codec: Codec, encoded: Encoded) -> Self {
         let Encoded { range, largest_error } = encoded;
-        Self { range, codec, exact: false, dropped: false, largest_error }
+        Self { range, codec, exact: false, dropped: false, largest_error, sums: None }
     }
 
     /// For a chunk of all cells, bit for bit.

@@ -1,8 +1,9 @@
 //! Damage is an error, and no bytes make a decoder panic, even under a checksum that matches.
 
+use crate::repeats::{rough, with_ghosts};
 use crate::support::*;
 use amric_core::Real;
-use amric_kernels::{Bound, Covered, Decoder, Error, Header, Preset, Settings};
+use amric_kernels::{Bound, Codec, Covered, Decoder, Error, Header, Preset, Settings};
 
 const CHECKSUM: usize = 4;
 
@@ -16,6 +17,18 @@ fn chunks<T: Real>() -> Vec<Vec<u8>> {
         chunks.push(encode(&layout, &values, &settings).0);
         chunks.push(encode(&layout, &smooth, &Settings { covered: Covered::Drop, ..settings }).0);
     }
+    for bound in [Bound::Abs(0.02), both(0.02, 0.05), floored(0.05, 0.02)] {
+        let settings = Settings { conserve: Some(1e-7), ..Settings::new(bound, Preset::Fast) };
+        chunks.push(encode(&layout, &smooth, &settings).0);
+    }
+    let periodic: Vec<T> =
+        cells(&layout).map(|[x, y, _]| T::from_f64(rough([x, y % 2, 0]))).collect();
+    let (chunk, summary) =
+        encode(&layout, &periodic, &Settings::new(Bound::Abs(2e-3), Preset::Balanced));
+    assert_eq!(summary.codec, Codec::Repeats);
+    chunks.push(chunk);
+    let (overlapping, ghosts) = with_ghosts::<T>(2);
+    chunks.push(encode(&overlapping, &ghosts, &exact).0);
     let small = layout_of(&[[9, 5, 3], [4, 4, 1]]);
     chunks.push(encode::<T>(&small, &field(&small, |_, wave| wave), &exact).0);
     chunks.push(encode::<T>(&small, &field(&small, |_, _| 1.0), &exact).0);

@@ -3,9 +3,15 @@
 use crate::support::*;
 use amric_core::{IndexBox, Real, View, copy_region};
 use amric_kernels::parts::Isa;
-use amric_kernels::{Bound, Covered, Decoder, Encoder, Layout, Settings};
+use amric_kernels::{Bound, Covered, Decoder, Encoder, Layout, Preset, Settings};
 
-const BOUNDS: [Bound; 3] = [Bound::Abs(1e-2), Bound::PwRel(1e-2), Bound::Lossless];
+/// Each kind of bound under each preset, and some of those with a conserved sum.
+fn varied_settings() -> Vec<Settings> {
+    let bounds = [Bound::Abs(1e-2), Bound::PwRel(1e-2), Bound::Lossless];
+    let conserving = [Bound::Abs(1e-2), both(1e-2, 1e-1), floored(1e-2, 1e-3)]
+        .map(|bound| Settings { conserve: Some(1e-6), ..Settings::new(bound, Preset::Balanced) });
+    all_settings(&bounds).chain(conserving).collect()
+}
 
 #[test]
 fn no_instruction_set_and_no_earlier_chunk_changes_the_bytes() {
@@ -16,7 +22,7 @@ fn no_instruction_set_and_no_earlier_chunk_changes_the_bytes() {
             let fields: [Vec<T>; 2] =
                 [mixed(&layout), field(&layout, |i, _| (5.0 * noise(i) - 5.0).exp())];
             for (values, covered) in fields.iter().zip([Covered::Drop, Covered::Keep]) {
-                for settings in all_settings(&BOUNDS).map(|s| Settings { covered, ..s }) {
+                for settings in varied_settings().into_iter().map(|s| Settings { covered, ..s }) {
                     let fresh = round_trip(&layout, values, &settings);
                     let views = View::packed(layout.boxes(), values);
                     encoder.encode(&layout, &views, &settings, &mut chunk).unwrap();
@@ -42,7 +48,7 @@ fn ghost_cells_around_a_view_do_not_change_the_bytes() {
         let mut padded = vec![T::from_f64(-1e30); grown.cells()];
         copy_region(&View::dense(region, &values), &grown, &mut padded);
         let views = [View::dense(grown, &padded).part(region)];
-        for settings in all_settings(&BOUNDS) {
+        for settings in varied_settings() {
             let mut chunk = Vec::new();
             Encoder::default().encode(&layout, &views, &settings, &mut chunk).unwrap();
             assert!(chunk == encode(&layout, &values, &settings).0, "{settings:?}");

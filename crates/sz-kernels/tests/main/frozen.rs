@@ -1,6 +1,7 @@
 //! Chunks that every release must decode, one for each feature of the stream. None may be replaced.
 
 use crate::balanced::landscape;
+use crate::repeats::{rough, with_ghosts};
 use crate::support::*;
 use amric_core::{IndexBox, Real};
 use amric_kernels::{Bound, Codec, Covered, Decoder, Layout, Preset, Settings};
@@ -48,4 +49,24 @@ fn version_1_of_balanced_still_decodes() {
     check("balanced-joined", &landscape::<f64>(&joined), within(2e-2), codec, 0xa492_5c3b);
     check("balanced-flat", &landscape::<f32>(&flat), within(2e-3), codec, 0xb7a8_652c);
     check("balanced-separate", &landscape::<f64>(&separate), within(1e-5), codec, 0xe9df_4ae5);
+}
+
+#[test]
+fn mixed_bounds_shifts_repeats_and_copies_still_decode() {
+    let (layout, fast) = (partly_covered(), |bound| Settings::new(bound, Preset::Fast));
+    let conserving = |bound| Settings { conserve: Some(1e-7), ..fast(bound) };
+    let (single, double) = (mixed::<f32>(&layout), mixed::<f64>(&layout));
+    let plateau: Vec<f64> = field(&layout, |i, wave| 1.0 + 1e-3 * (wave + noise(i)));
+    let tail: Vec<f64> = field(&layout, |i, wave| wave + noise(i) * noise(i) * noise(i));
+    let periodic: Vec<f64> = cells(&layout).map(|[x, y, _]| rough([x, y % 2, 0])).collect();
+    let balanced = Settings::new(Bound::Abs(2e-3), Preset::Balanced);
+    check("ceiling", &double, fast(both(0.01, 0.05)), Codec::Fast, 0xfc99_6109);
+    check("floor", &single, fast(floored(0.05, 0.01)), Codec::Fast, 0x28f8_5813);
+    check("shifted", &tail, conserving(Bound::Abs(0.01)), Codec::Fast, 0x25a2_2295);
+    check("shifted-own-end", &plateau, conserving(Bound::Abs(0.01)), Codec::Fast, 0x917b_fd82);
+    check("shifted-mixed", &tail, conserving(both(0.01, 0.05)), Codec::Fast, 0x7727_cd33);
+    let rows: Vec<f64> = field(&layout_of(&[[32, 16, 8]]), |i, _| 2.0 + noise(i % 32 + 7));
+    check("shifted-classes", &rows, conserving(Bound::Abs(0.01)), Codec::Fast, 0x618a_ead9);
+    check("copies", &with_ghosts::<f32>(4).1, fast(Bound::Lossless), Codec::Copies, 0x09ea_7703);
+    check("repeats", &periodic, balanced, Codec::Repeats, 0x7597_46cc);
 }

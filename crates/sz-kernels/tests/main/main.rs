@@ -2,12 +2,15 @@
 
 mod balanced;
 mod bound;
+mod conserve;
 mod covered;
 mod damage;
 mod determinism;
 mod frozen;
 mod huffman;
+mod mixed;
 mod reference;
+mod repeats;
 mod rewriting;
 mod size;
 mod support;

@@ -13,7 +13,14 @@ fn values_written_piece_by_piece_stay_within_the_bound() {
     fn test<T: Real>(value: fn(usize, f64) -> f64) {
         let layout = layout_of(&[[16, 12, 10]]);
         let original: Vec<T> = field(&layout, value);
-        let bounds = [Bound::Abs(0.013), Bound::Abs(2e-7), Bound::PwRel(0.013), Bound::PwRel(1e-6)];
+        let bounds = [
+            Bound::Abs(0.013),
+            Bound::Abs(2e-7),
+            Bound::PwRel(0.013),
+            Bound::PwRel(1e-6),
+            both(0.004, 0.013),
+            floored(0.013, 0.004),
+        ];
         for settings in rewritable(&bounds) {
             // The first piece fills the chunk, so that the range widens at both ends.
             let mut stored = vec![original[0]; original.len()];

@@ -1,7 +1,7 @@
 //! What the tests share: generated fields, a round trip, and the judge of its result.
 
 use amric_core::{IndexBox, Point, Range, Real, View};
-use amric_kernels::{Bound, Decoder, Encoder, Header, Layout, Preset, Settings, Summary};
+use amric_kernels::{Bound, Decoder, Encoder, Header, Layout, Mixed, Preset, Settings, Summary};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -25,6 +25,16 @@ pub fn cases(cases: u32) -> Config {
 /// Each of these bounds under each preset.
 pub fn all_settings(bounds: &[Bound]) -> impl Iterator<Item = Settings> {
     bounds.iter().flat_map(|&bound| PRESETS.map(|preset| Settings::new(bound, preset)))
+}
+
+/// Both a distance and a fraction of the value.
+pub fn both(ceiling: f64, relative: f64) -> Bound {
+    Bound::Mixed(Mixed { relative, floor: 0.0, ceiling })
+}
+
+/// A fraction of the value, or a distance if that is more.
+pub fn floored(relative: f64, floor: f64) -> Bound {
+    Bound::Mixed(Mixed { relative, floor, ceiling: f64::INFINITY })
 }
 
 /// Boxes of these shapes, side by side along x.
@@ -122,6 +132,12 @@ pub fn judge<T: Real>(original: &[T], restored: &[T], settings: &Settings) {
                     && a.signum() == b.signum()
                     && (a - b).abs() <= bound * a.abs()
             }
+            Bound::Mixed(Mixed { relative, floor, ceiling }) => {
+                (a - b).abs() <= (relative * a.abs()).max(floor).min(ceiling)
+                    && (floor > 0.0 && a.abs() <= floor
+                        || a != 0.0 && b != 0.0 && a.signum() == b.signum())
+            }
+            Bound::Rate(_) => true,
             Bound::Lossless => false,
         };
         let within = a.is_finite() && close && (min..=max).contains(&b);

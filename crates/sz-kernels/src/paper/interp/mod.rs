@@ -9,8 +9,8 @@ use super::blocks::{Block, groups};
 use super::predictor::{Predictor, UnitBlocks};
 use super::quantizer::Quantizer;
 use super::residuals::{Residuals, Supply};
-use super::section;
 use super::transfer::{Load, Store};
+use crate::entropy::section::{self, Effort};
 use crate::simd::dispatch;
 use amric_core::wire::{Malformed, Reader};
 use cluster::Cluster;
@@ -78,7 +78,7 @@ impl Predictor for Interpolation {
                 splines.push(spline as u8);
             }
         }
-        section::write(&splines, out);
+        section::write(&splines, Effort::Least, out);
     }
 
     fn decode(

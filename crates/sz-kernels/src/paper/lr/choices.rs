@@ -1,8 +1,9 @@
 //! What is stored for each small block: whether it has a plane, and the plane's coefficients.
 
 use super::plane::{Coefficients, TERMS};
+use crate::entropy::section::{self, Effort};
+use crate::paper::flags::Flags;
 use crate::paper::quantizer::LANES;
-use crate::paper::section::{self, Flags};
 use amric_core::wire::{Malformed, Put, Reader};
 
 /// The longest varint.
@@ -55,7 +56,7 @@ impl Choices {
 
     pub fn write(&self, out: &mut Vec<u8>) {
         self.planar.write(out);
-        self.changes.iter().for_each(|changes| section::write(changes, out));
+        self.changes.iter().for_each(|changes| section::write(changes, Effort::Least, out));
     }
 
     /// Takes the choices for `count` small blocks.
