@@ -1,7 +1,6 @@
 //! Moves many stretches of bytes between files and memory, in few system calls.
 
 use crate::error::{Error, Result, UNFINISHED};
-use crate::text::fab::LONGEST_LINE;
 use std::fs::{File, OpenOptions};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::FileExt;
@@ -10,6 +9,9 @@ use std::sync::Arc;
 
 /// Neighbouring runs pass through a buffer of at most this size, which stays in the cache.
 const JOINED_BYTES: u64 = 128 << 10;
+
+/// One read takes in a gap of up to this many bytes, which is more than the line before a box.
+const BRIDGED_GAP: u64 = 320;
 
 /// Consecutive bytes of one file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -100,7 +102,7 @@ impl Files {
             }
             Ok(())
         };
-        self.visit(runs, LONGEST_LINE as u64, OpenOptions::new().read(true), read)
+        self.visit(runs, BRIDGED_GAP, OpenOptions::new().read(true), read)
     }
 
     /// Writes the runs of `buffer` to the files, which exist.
