@@ -20,6 +20,7 @@ mod particles;
 mod plot;
 mod reports;
 mod round_trip;
+mod science;
 mod sweep;
 mod untidy;
 mod untrusted;

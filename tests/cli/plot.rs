@@ -171,3 +171,20 @@ fn it_refuses_what_it_cannot_draw() {
     scratch.fails("plot plt a.h5 -o a.h5 --force", 2, "overlaps the input");
     scratch.fails("plot plt -o a.h5", 1, "--force");
 }
+
+#[test]
+fn a_zoom_shows_only_its_part() {
+    let scratch = marked_cube(1.0);
+    let mesh = amric::Plotfile::open(scratch.path("plt")).unwrap().hierarchy().clone();
+    let corner = |shares: [f64; 3]| {
+        let at = |a: usize| mesh.prob_lo[a] + shares[a] * (mesh.prob_hi[a] - mesh.prob_lo[a]);
+        format!("{},{},{}", at(0), at(1), at(2))
+    };
+    // The marked box fills the lower right quarter of this part.
+    let (lo, hi) = (corner([0.375, 0.125, 0.25]), corner([0.625, 0.375, 0.5]));
+    let picture = Picture::of(&scratch, &format!("plt --axis z --no-boxes --lo {lo} --hi {hi}"));
+    let colours = [(0.55, 0.45), (0.45, 0.45), (0.55, 0.55)].map(|(x, y)| picture.at(0, x, y));
+    assert_eq!(colours, [HIGHEST, LOWEST, LOWEST]);
+    scratch.fails(&format!("plot plt -o q.png --lo {hi} --hi {lo}"), 2, "leave nothing of x");
+    scratch.fails("plot plt -o q.png --lo 0,0", 2, "3 coordinate(s)");
+}

@@ -27,6 +27,7 @@ mod error;
 
 mod bound;
 mod progress;
+mod science;
 
 mod options;
 
@@ -58,7 +59,9 @@ pub use ndarray;
 pub use operations::bench::{CodecBenchmark, DeviceBenchmark, DeviceSpeeds, ParticleBenchmark};
 pub use operations::compress::CompressReport;
 pub use operations::decompress::RestoreReport;
-pub use operations::info::{ArchiveInfo, FieldInfo, Info, LevelInfo, MultiFabInfo, SpeciesInfo};
+pub use operations::info::{
+    ArchiveInfo, FieldInfo, Info, LevelInfo, MultiFabInfo, NeedInfo, SpeciesInfo,
+};
 pub use operations::particles::Particles;
 pub use operations::sweep::{FieldTrial, Trial};
 pub use operations::verify::{ComponentErrors, Damage, FieldErrors, VerifyReport};

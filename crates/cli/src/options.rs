@@ -1,6 +1,6 @@
 //! The flags that several commands share, and the library's types that they become.
 
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 use crate::terminal;
 use amric::{Bound, CompressOptions, Covered, Engine, ParticleOrder, Preset, Ranks, Selection};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -48,20 +48,29 @@ struct Setting {
 }
 
 #[derive(Args)]
-#[group(required = true, multiple = false)]
-#[command(next_help_heading = "Bound (choose one)")]
+#[group(multiple = true)]
+#[command(next_help_heading = "Bound (choose one, or --pwrel with --rel, --abs or --floor)")]
 struct BoundFlags {
     /// Every value within this fraction of its field's range
-    #[arg(long, value_name = "X", allow_hyphen_values = true, value_parser = bound("rel"))]
-    rel: Option<Bound>,
+    #[arg(long, value_name = "X", allow_hyphen_values = true, value_parser = setting("rel"))]
+    rel: Option<Setting>,
     /// Every value within this distance
-    #[arg(long, value_name = "X", allow_hyphen_values = true, value_parser = bound("abs"))]
-    abs: Option<Bound>,
+    #[arg(long, value_name = "X", allow_hyphen_values = true, value_parser = setting("abs"))]
+    #[arg(conflicts_with = "rel")]
+    abs: Option<Setting>,
     /// Every value within this fraction of itself; zeros and signs are exact
-    #[arg(long, value_name = "X", allow_hyphen_values = true, value_parser = bound("pwrel"))]
-    pwrel: Option<Bound>,
+    #[arg(long, value_name = "X", allow_hyphen_values = true, value_parser = setting("pwrel"))]
+    pwrel: Option<Setting>,
+    /// Or within this distance, if that is more; zeros and signs below it may change
+    #[arg(long, value_name = "F", allow_hyphen_values = true, value_parser = setting("floor"))]
+    #[arg(requires = "pwrel", conflicts_with_all = ["rel", "abs"])]
+    floor: Option<Setting>,
+    /// No bound at all: every value takes this many bits
+    #[arg(long, value_name = "BITS", allow_hyphen_values = true, value_parser = setting("rate"))]
+    #[arg(conflicts_with_all = ["rel", "abs", "pwrel"])]
+    rate: Option<Setting>,
     /// Every bit kept
-    #[arg(long)]
+    #[arg(long, conflicts_with_all = ["rel", "abs", "pwrel", "rate"])]
     lossless: bool,
 }
 
@@ -69,9 +78,17 @@ struct BoundFlags {
 #[derive(Args)]
 #[command(next_help_heading = "Coding")]
 pub struct DetailFlags {
-    /// Another bound for the fields with this name or pattern, such as 'Y(*)=abs:1e-8'. May be repeated
+    /// Another bound for the fields with this name or pattern, such as 'Y(*)=abs:1e-8'; or omit,
+    /// to leave them out. May be repeated
     #[arg(long, value_name = "NAME=BOUND", value_parser = setting("field"))]
     field: Vec<Setting>,
+    /// Keep a field's integral, spectrum, histogram or gradient within a share, such as
+    /// density:integral=1e-6. May be repeated
+    #[arg(long, value_name = "NAME:MEASURE=X", value_parser = setting("keep"))]
+    keep: Vec<Setting>,
+    /// A TOML file with any of these options, which flags override
+    #[arg(long, value_name = "FILE")]
+    config: Option<String>,
     /// The codec [default: balanced, or fast with --device cuda]
     #[arg(long, value_parser = one_of("preset", Preset::ALL, Preset::name))]
     preset: Option<Setting>,
@@ -102,18 +119,23 @@ pub struct DetailFlags {
 }
 
 impl DetailFlags {
-    pub fn options(&self, bound: Bound) -> CompressOptions {
+    /// The options. Their bound is [`Bound::Omit`] unless their file has given them one.
+    pub fn options(&self) -> Outcome<CompressOptions> {
+        let mut options = CompressOptions::new(Bound::Omit);
+        self.config.iter().try_for_each(|path| options.set("config", path))?;
         let single =
             [&self.preset, &self.covered, &self.positions, &self.particles, &self.particle_order];
-        let repeated = [&self.field, &self.extra, &self.component];
-        let mut options = CompressOptions::new(bound);
-        for Setting { key, value } in
-            single.into_iter().flatten().chain(repeated.into_iter().flatten())
-        {
-            options.set(key, value).expect("the flag was checked");
-        }
-        options
+        let repeated = [&self.field, &self.keep, &self.extra, &self.component];
+        apply(&mut options, single.into_iter().flatten().chain(repeated.into_iter().flatten()))?;
+        Ok(options)
     }
+}
+
+fn apply<'a>(
+    options: &mut CompressOptions,
+    mut all: impl Iterator<Item = &'a Setting>,
+) -> amric::Result<()> {
+    all.try_for_each(|Setting { key, value }| options.set(key, value))
 }
 
 #[derive(Args)]
@@ -128,11 +150,18 @@ pub struct CodingFlags {
 }
 
 impl CodingFlags {
-    pub fn options(&self) -> CompressOptions {
-        let BoundFlags { rel, abs, pwrel, .. } = self.bound;
-        let mut options = self.details.options(rel.or(abs).or(pwrel).unwrap_or(Bound::Lossless));
-        options.allow_incomplete = self.allow_incomplete;
-        options
+    pub fn options(&self) -> Outcome<CompressOptions> {
+        let BoundFlags { rel, abs, pwrel, floor, rate, lossless } = &self.bound;
+        let mut options = self.details.options()?;
+        apply(&mut options, [rel, abs, pwrel, floor, rate].into_iter().flatten())?;
+        if *lossless {
+            options.bound = Bound::Lossless;
+        } else if options.bound == Bound::Omit {
+            let flags = "--rel X, --abs X, --pwrel X, --rate BITS or --lossless";
+            return Err(Failure::usage(format!("a bound is required: give {flags}")));
+        }
+        options.allow_incomplete |= self.allow_incomplete;
+        Ok(options)
     }
 }
 

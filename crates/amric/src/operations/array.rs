@@ -1,6 +1,8 @@
 //! One array to bytes in memory and back, for the C interface. The form is in `docs/format/array.md`.
 
+use super::tune::prepare;
 use crate::pipeline::{Encoding, Plan, Workers};
+use crate::ranks::Ranks;
 use crate::{BoxValues, CompressOptions, Error, ErrorKind, Result, Snapshot};
 use crate::{Hierarchy, IndexBox, Level, Precision, Real};
 use amric_archive::format::blob;
@@ -38,7 +40,7 @@ pub fn compress_array(
         let mut encoding =
             Encoding::new(workers, &snapshot, Plan::of(snapshot.hierarchy()), options)?;
         let jobs = encoding.plan.all_jobs(snapshot.hierarchy());
-        encoding.find_ranges(&jobs)?;
+        prepare(workers, &Ranks::alone(), &mut encoding, &jobs)?;
         let mut bytes = [SIGNATURE, &[VERSION, precision.bytes() as u8]].concat();
         cells.shape().into_iter().for_each(|side| bytes.put_varint(side as u64));
         encoding.encode(&jobs, |_, chunk| {

@@ -10,5 +10,6 @@ pub mod particles;
 pub mod read;
 mod resume;
 pub mod sweep;
+mod tune;
 pub mod verify;
 mod view;

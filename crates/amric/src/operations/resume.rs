@@ -13,7 +13,8 @@ impl Archive {
     /// bound. It is quick; only [`Engine::verify`](crate::Engine::verify) is certain.
     pub fn matches(&self, plotfile: &Plotfile, options: &CompressOptions) -> Result<bool> {
         let index = &self.contents.index;
-        let bounds = options.requests(plotfile.hierarchy())?.into_iter().map(|asked| asked.bound);
+        let bounds =
+            options.requests(&plotfile.hierarchy().fields)?.into_iter().map(|asked| asked.bound);
         let alike = index.hierarchy == *plotfile.hierarchy()
             && bounds.eq(index.fields.iter().map(|field| field.bound))
             && options.preset.is_none_or(|preset| preset.name() == index.preset)

@@ -2,14 +2,17 @@
 
 use super::compress::species_encodings;
 use super::info::{SpeciesInfo, ratio};
+use super::tune::prepare;
 use super::verify::Sums;
-use crate::pipeline::{
-    Buffer, Encoding, Job, Lane, MeshIndex, Plan, Restored, SpeciesEncoding, Tally, Workers,
-    packed_values,
-};
-use crate::{Bound, CompressOptions, Error, ErrorKind, Plotfile, Result, Selection};
-use amric_backend::{Backend, DecodeJob, EncodeJob, Target};
-use amric_core::{Coverage, Range, with_real};
+use crate::bound::Bound;
+use crate::error::{Error, ErrorKind, Result};
+use crate::options::{CompressOptions, Selection};
+use crate::pipeline::{Encoding, Job, Lane, MeshIndex, Plan, SpeciesEncoding, Tally, Workers};
+use crate::pipeline::{box_pairs, packed_values, round_trip};
+use crate::ranks::Ranks;
+use crate::science::{Gauge, MedianError, Meter, Reading};
+use crate::source::Plotfile;
+use amric_core::{Coverage, Range};
 use amric_plotfile::Portion;
 
 /// What one set of options comes to. Sizes are those of the fields' chunks; an archive adds its
@@ -45,14 +48,27 @@ pub struct FieldTrial {
     pub ratio: f64,
     /// The peak signal-to-noise ratio in dB; `None` if there is no error.
     pub psnr: Option<f64>,
-    /// The largest error of a stored value: a distance, or under `pwrel` a fraction of the value.
+    /// The largest error of a stored value: a distance, or under `pwrel` alone a fraction of the value.
     pub max_error: f64,
     /// The change in the volume integral, as a fraction of the integral of the magnitude.
     pub integral_change: f64,
+    /// The error as a fraction of the value that half the volume stays within, zeros apart.
+    pub median_relative_error: f64,
 }
 
-/// The stored bytes and the errors of some chunks.
-type Outcome = (u64, Sums);
+/// What one trial makes of one chunk.
+struct Outcome {
+    stored_bytes: u64,
+    sums: Sums,
+    median: Reading,
+}
+
+/// What one trial makes of one field.
+struct Total {
+    stored_bytes: u64,
+    sums: Sums,
+    median: Gauge<'static>,
+}
 
 /// Tries the named fields, or all if there are no `names`, with each of the `trials`.
 pub fn sweep(
@@ -61,63 +77,12 @@ pub fn sweep(
     trials: &[CompressOptions],
     names: &[String],
 ) -> Result<Vec<Trial>> {
+    let Some(first) = trials.first() else { return Ok(Vec::new()) };
+    let kept = plotfile.without(&first.omitted(&plotfile.hierarchy().fields)?)?;
+    let plotfile = kept.as_ref().unwrap_or(plotfile);
     let fields = (!names.is_empty()).then(|| names.to_vec());
-    let selection = Selection { fields, ..Selection::default() };
-    let fields = &selection.apply(plotfile.hierarchy())?.1;
-    let (hierarchy, plan) = (plotfile.hierarchy(), Plan::of(plotfile.hierarchy()));
-    let prepare = |options| Encoding::new(workers, plotfile, plan.clone(), options);
-    let mut encodings = trials.iter().map(prepare).collect::<Result<Vec<_>>>()?;
-    let jobs = plan.jobs(hierarchy.levels.len(), fields);
-
-    // Errors are summed in units of the true range, so that must be known beforehand.
-    let mut scan =
-        Encoding::new(workers, plotfile, plan.clone(), &CompressOptions::new(Bound::Lossless))?;
-    scan.ranges.fill(Range::EMPTY);
-    scan.scan(&jobs)?;
-    let tallies: Vec<_> =
-        scan.ranges.iter().map(|&range| Tally { range, ..Tally::EMPTY }).collect();
-    let settle = |encoding: &mut Encoding<'_>| {
-        encoding.correct_ranges(&tallies);
-        encoding.index(&tallies)
-    };
-    let indexes: Vec<_> = encodings.iter_mut().map(settle).collect();
-
-    let layouts = scan.layouts(&jobs)?;
-    let coverage: Vec<_> =
-        (0..hierarchy.levels.len()).map(|level| Coverage::new(hierarchy, level)).collect();
-    let try_job = |lane: &mut Lane, job: Job| -> Result<Vec<Outcome>> {
-        let (backend, [original, values]) = lane.split(2) else { unreachable!("two buffers") };
-        let (pieces, precision) = (plan.pieces(job), hierarchy.levels[job.level].precision);
-        let layout = &layouts[&(job.level, job.chunk)];
-        plotfile.read(Portion { level: job.level, field: job.field, pieces }, original)?;
-        values.resize_for(plan.values(job), precision);
-        let try_one = |(encoding, index): (&Encoding<'_>, &MeshIndex)| {
-            let (settings, input) =
-                (encoding.settings(job), packed_values(precision, pieces, original));
-            let work = EncodeJob { layout, settings, values: input };
-            let (bytes, dropped) = round_trip(backend, work, precision, values)?;
-            let dropped = if dropped { layout.covered() } else { &[] };
-            let restored = Restored { pieces, dropped, values };
-            Ok((bytes, Sums::of(index, job, &coverage[job.level], original, &restored)))
-        };
-        encodings.iter().zip(&indexes).map(try_one).collect()
-    };
-    let mut totals = vec![vec![(0, Sums::EMPTY); hierarchy.fields.len()]; trials.len()];
-    workers.run_jobs(
-        hierarchy,
-        &plan,
-        &jobs,
-        |lane, batch| batch.iter().map(|&job| try_job(lane, job)).collect(),
-        |job, outcomes| {
-            for (totals, (bytes, sums)) in totals.iter_mut().zip(outcomes) {
-                totals[job.field].0 += bytes;
-                totals[job.field].1.add(&sums);
-            }
-            Ok(())
-        },
-    )?;
-    let report = |n: usize| Trial::new(trials[n].bound, &indexes[n], &totals[n], fields);
-    let mut reports = (0..trials.len()).map(report).collect::<Result<Vec<_>>>()?;
+    let (_, fields) = Selection { fields, ..Selection::default() }.apply(plotfile.hierarchy())?;
+    let mut reports = try_fields(workers, plotfile, trials, &fields)?;
     for n in (0..trials.len()).filter(|_| names.is_empty()) {
         // Trials mostly differ in their fields' bounds alone.
         reports[n].species = match (0..n).find(|&other| trials[other].same_particles(&trials[n])) {
@@ -131,36 +96,98 @@ pub fn sweep(
     plotfile.check_unchanged().map(|()| reports)
 }
 
+fn try_fields(
+    workers: &Workers,
+    plotfile: &Plotfile,
+    trials: &[CompressOptions],
+    fields: &[usize],
+) -> Result<Vec<Trial>> {
+    let (hierarchy, plan) = (plotfile.hierarchy(), Plan::of(plotfile.hierarchy()));
+    let jobs = plan.jobs(hierarchy.levels.len(), fields);
+    let (encodings, indexes) = settle(workers, plotfile, trials, &plan, &jobs)?;
+    // A layout with the weights of conserved sums serves a trial that conserves none.
+    let layouts =
+        encodings.iter().max_by_key(|encoding| encoding.conserves()).map(|e| e.layouts(&jobs));
+    let layouts = layouts.transpose()?.unwrap_or_default();
+    let coverage: Vec<_> =
+        (0..hierarchy.levels.len()).map(|level| Coverage::new(hierarchy, level)).collect();
+    let try_job = |lane: &mut Lane, job: Job| -> Result<Vec<Outcome>> {
+        let (backend, [original, values]) = lane.split(2) else { unreachable!("two buffers") };
+        let (pieces, precision) = (plan.pieces(job), hierarchy.levels[job.level].precision);
+        plotfile.read(Portion { level: job.level, field: job.field, pieces }, original)?;
+        let try_one = |(encoding, index): (&Encoding<'_>, &MeshIndex)| {
+            let work = encoding.describe(job, &layouts, packed_values(precision, pieces, original));
+            let (stored_bytes, restored) = round_trip(backend, &work, pieces, values)?;
+            let boxes =
+                box_pairs(hierarchy, job.level, &work.values, &restored, work.layout.covered())?;
+            let sums = Sums::of(index, job, &coverage[job.level], original, &restored);
+            Ok(Outcome { stored_bytes, sums, median: MedianError.read(&boxes) })
+        };
+        encodings.iter().zip(&indexes).map(try_one).collect()
+    };
+    let empty = |_| Total { stored_bytes: 0, sums: Sums::EMPTY, median: Gauge::new(&MedianError) };
+    let mut totals: Vec<Vec<_>> =
+        trials.iter().map(|_| hierarchy.fields.iter().map(empty).collect()).collect();
+    workers.run_jobs(
+        hierarchy,
+        &plan,
+        &jobs,
+        |lane, batch| batch.iter().map(|&job| try_job(lane, job)).collect(),
+        |job, outcomes| {
+            for (totals, outcome) in totals.iter_mut().zip(outcomes) {
+                let total = &mut totals[job.field];
+                total.stored_bytes += outcome.stored_bytes;
+                total.sums.add(&outcome.sums);
+                total.median.add(outcome.median);
+            }
+            Ok(())
+        },
+    )?;
+    (0..trials.len())
+        .map(|n| Trial::new(trials[n].bound, &indexes[n], &totals[n], fields))
+        .collect()
+}
+
+/// Each trial's encoding with its bounds settled as `compress` would settle them, and its index.
+fn settle<'a>(
+    workers: &'a Workers,
+    plotfile: &'a Plotfile,
+    trials: &[CompressOptions],
+    plan: &Plan,
+    jobs: &[Job],
+) -> Result<(Vec<Encoding<'a>>, Vec<MeshIndex>)> {
+    let encoding =
+        |options: &CompressOptions| Encoding::new(workers, plotfile, plan.clone(), options);
+    let encodings = trials.iter().map(encoding).collect::<Result<Vec<_>>>()?;
+    // Errors are summed in units of the true range, so that must be known beforehand.
+    let mut scan = encoding(&CompressOptions::new(Bound::Lossless))?;
+    scan.ranges.fill(Range::EMPTY);
+    scan.scan(jobs)?;
+    let totals: Vec<_> = scan.ranges.iter().map(|&range| Tally { range, ..Tally::EMPTY }).collect();
+    let settle_one = |mut encoding: Encoding<'a>| {
+        encoding.correct_ranges(&totals);
+        prepare(workers, &Ranks::alone(), &mut encoding, jobs)?;
+        let index = encoding.index(&totals);
+        Ok((encoding, index))
+    };
+    encodings.into_iter().map(settle_one).collect()
+}
+
 fn try_species(mut encoding: SpeciesEncoding<'_>) -> Result<SpeciesInfo> {
     let chunks: Vec<_> = (0..encoding.chunks.len()).collect();
     encoding.find_ranges(&chunks)?;
     Ok(SpeciesInfo::new(&encoding.index(&encoding.encode(&chunks, |_, _| Ok(()))?)))
 }
 
-/// Encodes a chunk and decodes it into `restored`. Returns its size, and whether it dropped cells.
-fn round_trip(
-    backend: &mut dyn Backend,
-    job: EncodeJob<'_>,
-    precision: crate::Precision,
-    restored: &mut Buffer,
-) -> Result<(u64, bool)> {
-    let chunk = backend.encode(&[job])?.remove(0).bytes;
-    let target = with_real!(precision, T => Target::host(restored.values_mut::<T>()));
-    let header = backend.decode(&mut [DecodeJob { chunk: &chunk, target }])?.remove(0);
-    Ok((chunk.len() as u64, header.map_err(went_wrong)?.dropped))
-}
-
-fn went_wrong(why: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::Mismatch, format!("the sweep went wrong: {why}"))
-}
-
 impl Trial {
-    fn new(bound: Bound, index: &MeshIndex, totals: &[Outcome], fields: &[usize]) -> Result<Self> {
+    fn new(bound: Bound, index: &MeshIndex, totals: &[Total], fields: &[usize]) -> Result<Self> {
         let field_bytes = index.hierarchy.field_bytes();
         let field = |&field: &usize| {
-            let (stored_bytes, errors) = (totals[field].0, totals[field].1.report(index, field));
+            let Total { stored_bytes, sums, ref median } = totals[field];
+            let errors = sums.report(index, field);
             if errors.breaches > 0 {
-                return Err(went_wrong(format_args!("{:?} breaks its bound", errors.name)));
+                let problem = format!("the sweep went wrong: {:?} breaks its bound", errors.name);
+                return Err(Error::new(ErrorKind::Mismatch, problem));
             }
             Ok(FieldTrial {
                 name: errors.name,
@@ -170,6 +197,7 @@ impl Trial {
                 psnr: errors.psnr,
                 max_error: errors.max_error,
                 integral_change: errors.integral_change,
+                median_relative_error: median.change(),
             })
         };
         let fields = fields.iter().map(field).collect::<Result<Vec<_>>>()?;

@@ -2,7 +2,7 @@
 
 use super::compress::{CompressOptions, ParticleOrder};
 use super::names::matching;
-use crate::bound::Bound;
+use crate::bound::{Bound, Target};
 use crate::error::{Error, Result};
 use amric_core::{Identity, Species};
 
@@ -63,7 +63,10 @@ impl CompressOptions {
         species: &[&Species],
         unread: bool,
     ) -> Result<Vec<SpeciesRequest>> {
-        let (positions, others) = (self.positions.checked()?, self.particles.checked_for_values()?);
+        let (positions, others) = (
+            self.positions.checked_for(Target::Position)?,
+            self.particles.checked_for(Target::Component)?,
+        );
         let columns: Vec<_> = species.iter().enumerate().flat_map(columns).collect();
         let empty = SpeciesRequest { bounds: Vec::new(), order: self.particle_order };
         let mut requests = vec![empty; species.len()];
@@ -87,9 +90,9 @@ impl CompressOptions {
                     Role::Integer if named && !bound.is_lossless() => {
                         return Err(Error::usage(format!("{path} is an integer, so it is exact")));
                     }
-                    Role::Position if named => bound.checked()?,
-                    Role::Weight if named => bound.checked_for_values()?,
-                    Role::Other => bound.checked_for_values()?,
+                    Role::Position if named => bound.checked_for(Target::Position)?,
+                    Role::Weight if named => bound.checked_for(Target::Component)?,
+                    Role::Other => bound.checked_for(Target::Component)?,
                     Role::Integer | Role::Position | Role::Weight => continue,
                 };
             }
@@ -102,7 +105,7 @@ impl CompressOptions {
         let mut bounds = vec![Bound::Lossless; names.len()];
         for (pattern, bound) in &self.extras {
             for extra in matching("extra MultiFab", names, pattern)? {
-                bounds[extra] = bound.checked_for_values()?;
+                bounds[extra] = bound.checked_for(Target::Mesh)?;
             }
         }
         Ok(bounds)

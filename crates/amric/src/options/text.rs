@@ -1,18 +1,23 @@
 //! Options as text: the one parser behind the command line, C, Python and AMReX's inputs file.
 
 use super::compress::{CompressOptions, ParticleOrder};
+use super::config;
 use crate::bound::{Bound, Terms};
 use crate::error::{Error, Result};
+use crate::science::Need;
 use amric_kernels::{Covered, Preset};
+use std::path::Path;
 
 /// The keys that [`CompressOptions::set`] takes.
-const KEYS: &str = "rel, abs, pwrel, lossless, bound, field, preset, covered, positions, \
-    particles, component, particle-order, extra, verify, force, allow-incomplete";
+const KEYS: &str = "rel, abs, pwrel, floor, rate, lossless, bound, field, keep, preset, covered, \
+    positions, particles, component, particle-order, extra, config, verify, force, allow-incomplete";
 
 impl CompressOptions {
     /// Sets an option from text. The `key` is the command line's flag without its dashes, and may
     /// have `_` for `-`; the key `bound` takes a whole [`Bound`]. A flag that takes no value is
-    /// given `true` or `false`, and one that may be repeated adds an entry each time.
+    /// given `true` or `false`, and one that may be repeated adds an entry each time. The first
+    /// of `rel`, `abs`, `pwrel` and the like replaces the bound, and later ones are added to it.
+    /// Set `config` first, since what follows overrides its file.
     ///
     /// ```
     /// use amric::{Bound, CompressOptions};
@@ -25,7 +30,9 @@ impl CompressOptions {
     /// ```
     pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
         match key.replace('_', "-").as_str() {
-            kind @ ("rel" | "abs" | "pwrel") => self.bound = self.terms.add(kind, value)?,
+            kind @ ("rel" | "abs" | "pwrel" | "floor" | "rate") => self.add_term(kind, value)?,
+            "keep" => self.needs.push(named_need(value)?),
+            "config" => self.configure(value.as_ref())?,
             "lossless" if switch(value)? => self.replace_bound(Bound::Lossless),
             "lossless" => {}
             "bound" => self.replace_bound(value.parse()?),
@@ -49,6 +56,30 @@ impl CompressOptions {
         Ok(())
     }
 
+    /// A floor may come before its `pwrel`, so it makes a mistake only if it is still alone when the
+    /// options are used.
+    fn add_term(&mut self, kind: &str, size: &str) -> Result<()> {
+        let mut terms = self.terms.clone();
+        terms.add(kind, size)?;
+        match terms.bound() {
+            Err(_) if kind == "floor" => {}
+            bound => self.bound = bound?.unwrap_or(self.bound),
+        }
+        self.terms = terms;
+        Ok(())
+    }
+
+    fn configure(&mut self, path: &Path) -> Result<()> {
+        self.terms = Terms::default();
+        for (key, value) in config::read(path)? {
+            if ["config", "force"].contains(&key.as_str()) {
+                return Err(config::about(path, format_args!("{key} cannot be given in a file")));
+            }
+            self.set(&key, &value).map_err(|why| config::about(path, why))?;
+        }
+        std::mem::take(&mut self.terms).bound().map(drop).map_err(|why| config::about(path, why))
+    }
+
     fn replace_bound(&mut self, bound: Bound) {
         self.bound = bound;
         self.terms = Terms::default();
@@ -60,6 +91,13 @@ fn named_bound(text: &str) -> Result<(String, Bound)> {
     let advice = || Error::usage(format!("write {text:?} as NAME=rel:1e-3"));
     let (pattern, bound) = text.rsplit_once('=').ok_or_else(advice)?;
     Ok((pattern.into(), bound.parse()?))
+}
+
+/// `PATTERN:MEASURE=X`. A name may hold `:`, and a need does not.
+fn named_need(text: &str) -> Result<(String, Need)> {
+    let advice = || Error::usage(format!("write {text:?} as NAME:integral=1e-6"));
+    let (pattern, need) = text.rsplit_once(':').ok_or_else(advice)?;
+    Ok((pattern.into(), need.parse()?))
 }
 
 fn switch(word: &str) -> Result<bool> {

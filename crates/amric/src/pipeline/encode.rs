@@ -8,7 +8,8 @@ use super::workers::Workers;
 use crate::bound::Bound;
 use crate::error::{Error, Result};
 use crate::options::{CompressOptions, Request};
-use amric_archive::format::{Job, Plan};
+use crate::science::{Measure, Need, volume_factor};
+use amric_archive::format::{Job, NeedRecord, Plan};
 use amric_backend::{Backend, Chunk, EncodeJob, Values};
 use amric_core::{Coverage, Hierarchy, Piece, Range, unit_side};
 use amric_kernels::{Covered, Layout, Preset, Settings};
@@ -24,13 +25,24 @@ pub struct Encoding<'a> {
     pub source: &'a dyn Source,
     pub plan: Plan,
     preset: Preset,
-    covered: Covered,
-    requests: Vec<Request>,
+    pub covered: Covered,
+    pub requests: Vec<Request>,
+    /// For each field whose needs were measured, the bound that meets them.
+    tuned: HashMap<usize, Tuned>,
     /// The side of each level's unit blocks.
     units: Vec<usize>,
     /// The range that each field's bound is resolved against.
     pub ranges: Vec<Range>,
 }
+
+/// A resolved bound, and how much it changes each measure.
+struct Tuned {
+    bound: Bound,
+    changes: Vec<(Measure, f64)>,
+}
+
+/// The layout of some chunks, by level and chunk.
+pub type Layouts = HashMap<(usize, usize), Layout>;
 
 impl<'a> Encoding<'a> {
     /// Checks the options against the source. Ranges are as the source hints, or empty.
@@ -41,33 +53,62 @@ impl<'a> Encoding<'a> {
         options: &CompressOptions,
     ) -> Result<Self> {
         let (hierarchy, covered) = (source.hierarchy(), options.covered);
-        let (requests, preset) = (options.requests(hierarchy)?, workers.preset(options.preset)?);
+        let preset = workers.preset(options.preset)?;
+        // A pattern may be meant for a field that has been left out.
+        let mut requests = options.requests(&[&hierarchy.fields, source.omitted()].concat())?;
+        requests.truncate(hierarchy.fields.len());
+        if let Some(field) = requests.iter().position(|request| request.bound == Bound::Omit) {
+            let name = &hierarchy.fields[field];
+            return Err(Error::usage(format!(
+                "{name:?} can be omitted only from a native plotfile"
+            )));
+        }
         let unit = |level| unit_side(hierarchy, level, covered == Covered::Drop);
         let units = (0..hierarchy.levels.len()).map(unit).collect();
         let hint = |field| source.range_hint(field).filter(|r| (r.max - r.min).is_finite());
         let ranges = (0..requests.len()).map(|f| hint(f).unwrap_or(Range::EMPTY)).collect();
-        Ok(Self { workers, source, plan, preset, covered, requests, units, ranges })
+        Ok(Self {
+            workers,
+            source,
+            plan,
+            preset,
+            covered,
+            requests,
+            tuned: HashMap::new(),
+            units,
+            ranges,
+        })
     }
 
     pub fn hierarchy(&self) -> &Hierarchy {
         self.source.hierarchy()
     }
 
-    fn resolved(&self, field: usize) -> Bound {
-        self.requests[field].bound.resolve(self.ranges[field])
+    /// The bound that a field's chunks keep to.
+    pub fn resolved(&self, field: usize) -> Bound {
+        let given = || self.requests[field].bound.resolve(self.ranges[field]);
+        self.tuned.get(&field).map_or_else(given, |tuned| tuned.bound)
+    }
+
+    /// Gives a field the resolved bound under which its measures have these `changes`.
+    pub fn tighten(&mut self, field: usize, bound: Bound, changes: Vec<(Measure, f64)>) {
+        self.tuned.insert(field, Tuned { bound, changes });
+    }
+
+    /// The share within which a field's sums are conserved, if they are.
+    fn conserved(&self, field: usize) -> Option<f64> {
+        let mut needs = self.requests[field].needs.iter();
+        needs.find(|need| need.measure == Measure::Integral).map(|need| need.limit)
+    }
+
+    /// Whether the sums of any field are conserved.
+    pub fn conserves(&self) -> bool {
+        (0..self.requests.len()).any(|field| self.conserved(field).is_some())
     }
 
     /// Whether every field is stored losslessly.
     pub fn is_lossless(&self) -> bool {
         (0..self.requests.len()).all(|field| self.resolved(field) == Bound::Lossless)
-    }
-
-    /// Scans those of `jobs` whose field needs a range and has none yet.
-    pub fn find_ranges(&mut self, jobs: &[Job]) -> Result<()> {
-        let unknown = |job: &Job| {
-            self.requests[job.field].bound.needs_range() && self.ranges[job.field].is_empty()
-        };
-        self.scan(&jobs.iter().copied().filter(unknown).collect::<Vec<_>>())
     }
 
     /// Widens the range of each field to hold its values among `jobs`.
@@ -126,16 +167,24 @@ impl<'a> Encoding<'a> {
     }
 
     /// The layout of each chunk among `jobs`, by level and chunk.
-    pub fn layouts(&self, jobs: &[Job]) -> Result<HashMap<(usize, usize), Layout>> {
+    pub fn layouts(&self, jobs: &[Job]) -> Result<Layouts> {
         let mut chunks: Vec<_> = jobs.iter().map(|job| (job.level, job.chunk)).collect();
         chunks.dedup();
+        let weighted = self.conserves();
         let of_level = |chunks: &[(usize, usize)]| {
             let coverage = Coverage::new(self.source.hierarchy(), chunks[0].0);
             let layout = |&(level, chunk): &(usize, usize)| {
                 let pieces: &[Piece] = &self.plan.0[level][chunk];
                 let boxes = pieces.iter().map(|piece| piece.region).collect();
                 let covered = pieces.iter().map(|piece| coverage.of(piece)).collect();
-                let layout = Layout::with_covered(boxes, covered);
+                let weight = |piece: usize, axis: usize, index| {
+                    let valid = self.hierarchy().levels[level].boxes[pieces[piece].box_index];
+                    let is_ghost = !(valid.lo[axis]..=valid.hi[axis]).contains(&index);
+                    if is_ghost { 0.0 } else { volume_factor(self.hierarchy(), level, axis, index) }
+                };
+                let layout = Layout::with_covered(boxes, covered).and_then(|layout| {
+                    if weighted { layout.with_weights(weight) } else { Ok(layout) }
+                });
                 Ok(((level, chunk), layout.map_err(|why| Error::usage(why.to_string()))?))
             };
             chunks.par_iter().map(layout).collect::<Vec<_>>()
@@ -143,12 +192,19 @@ impl<'a> Encoding<'a> {
         chunks.chunk_by(|a, b| a.0 == b.0).flat_map(of_level).collect()
     }
 
-    pub fn settings(&self, job: Job) -> Settings {
+    /// What a back end needs to encode a job's `values`.
+    pub fn describe<'j>(
+        &self,
+        job: Job,
+        layouts: &'j Layouts,
+        values: Values<'j>,
+    ) -> EncodeJob<'j> {
         let mut settings = Settings::new(self.resolved(job.field).for_chunks(), self.preset);
         settings.covered = self.covered;
         settings.exact_counts = !self.requests[job.field].named;
         settings.unit = self.units[job.level];
-        settings
+        settings.conserve = self.conserved(job.field);
+        EncodeJob { layout: &layouts[&(job.level, job.chunk)], settings, values }
     }
 
     /// Encodes `jobs` and hands their chunks to `sink` in order.
@@ -165,11 +221,7 @@ impl<'a> Encoding<'a> {
             jobs,
             |lane, batch| {
                 let (backend, buffers) = lane.split(batch.len());
-                let describe = |(&job, values): (&Job, _)| EncodeJob {
-                    layout: &layouts[&(job.level, job.chunk)],
-                    settings: self.settings(job),
-                    values,
-                };
+                let describe = |(&job, values): (&Job, _)| self.describe(job, &layouts, values);
                 let work: Vec<_> =
                     batch.iter().zip(self.load(batch, buffers)?).map(describe).collect();
                 let chunks = backend.encode(&work)?;
@@ -208,8 +260,27 @@ impl<'a> Encoding<'a> {
             },
             _ => Bulk::EMPTY,
         };
-        let stored_bytes = chunk.bytes.len() as u64;
-        Ok(Tally { range, stored_bytes, exact: chunk.summary.exact, bulk })
+        let sums = chunk.summary.sums.unwrap_or_default();
+        Ok(Tally {
+            range,
+            stored_bytes: chunk.bytes.len() as u64,
+            exact: chunk.summary.exact,
+            bulk,
+            largest_error: chunk.summary.largest_error.unwrap_or(0.0),
+            error_integral: sums.restored - sums.original,
+            magnitude_integral: sums.magnitude,
+        })
+    }
+
+    fn need_record(&self, field: usize, need: Need, tally: &Tally) -> NeedRecord {
+        let mut changes = self.tuned.get(&field).into_iter().flat_map(|tuned| &tuned.changes);
+        let change = match changes.find(|(measure, _)| *measure == need.measure) {
+            Some(&(_, change)) => change,
+            None => tally.error_integral.abs() / tally.magnitude_integral.max(f64::MIN_POSITIVE),
+        };
+        // Its last digits could depend on the machine, and an archive's bytes must not.
+        let measured = format!("{change:.2e}").parse().unwrap_or(change);
+        NeedRecord { measure: need.measure.name().into(), limit: need.limit, measured }
     }
 
     /// The index of the mesh whose fields came to `totals`.
@@ -220,6 +291,12 @@ impl<'a> Encoding<'a> {
             range: tally.range,
             stored_bytes: tally.stored_bytes,
             exact: tally.exact,
+            largest_error: None,
+            needs: self.requests[field]
+                .needs
+                .iter()
+                .map(|&need| self.need_record(field, need, tally))
+                .collect(),
         };
         MeshIndex {
             name: self.source.name().into(),

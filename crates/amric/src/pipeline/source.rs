@@ -15,6 +15,11 @@ pub trait Source: Sync {
         ""
     }
 
+    /// The names of the original's fields that the hierarchy leaves out.
+    fn omitted(&self) -> &[String] {
+        &[]
+    }
+
     /// The extremes that a file lists for a field on a level.
     fn listed_range(&self, _level: usize, _field: usize) -> Option<Range> {
         None

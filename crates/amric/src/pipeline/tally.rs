@@ -14,17 +14,32 @@ pub struct Tally {
     /// Whether every chunk came out exact.
     pub exact: bool,
     pub bulk: Bulk,
+    /// The largest error that a codec has measured.
+    pub largest_error: f64,
+    /// The volume integrals of the error and of the magnitude, if sums are conserved.
+    pub error_integral: f64,
+    pub magnitude_integral: f64,
 }
 
 impl Tally {
-    pub const EMPTY: Self =
-        Self { range: Range::EMPTY, stored_bytes: 0, exact: true, bulk: Bulk::EMPTY };
+    pub const EMPTY: Self = Self {
+        range: Range::EMPTY,
+        stored_bytes: 0,
+        exact: true,
+        bulk: Bulk::EMPTY,
+        largest_error: 0.0,
+        error_integral: 0.0,
+        magnitude_integral: 0.0,
+    };
 
     pub fn add(&mut self, other: &Self) {
         self.range = self.range.union(other.range);
         self.stored_bytes += other.stored_bytes;
         self.exact &= other.exact;
         self.bulk.add(&other.bulk);
+        self.largest_error = self.largest_error.max(other.largest_error);
+        self.error_integral += other.error_integral;
+        self.magnitude_integral += other.magnitude_integral;
     }
 }
 

@@ -3,7 +3,6 @@
 
 use super::team::Ranks;
 use crate::Result;
-use crate::pipeline::{Bulk, Tally};
 use amric_core::Range;
 #[cfg(feature = "mpi")]
 use {
@@ -91,20 +90,10 @@ impl Ranks {
         }
     }
 
-    /// Turns each tally into that of all ranks' chunks.
-    pub(crate) fn add_up(&self, tallies: &mut [Tally]) {
-        let mut ranges: Vec<_> = tallies.iter().map(|tally| tally.range).collect();
-        let count = |&Tally { stored_bytes, exact, bulk, .. }: &Tally| {
-            [stored_bytes, u64::from(!exact), bulk.values, bulk.below_bound, bulk.below_tenfold]
-        };
-        let mut counts: Vec<_> = tallies.iter().map(count).collect();
-        self.unite(&mut ranges);
-        self.sum(counts.as_flattened_mut());
-        for ((tally, range), counts) in tallies.iter_mut().zip(ranges).zip(counts) {
-            let [stored_bytes, inexact, values, below_bound, below_tenfold] = counts;
-            let bulk = Bulk { values, below_bound, below_tenfold };
-            *tally = Tally { range, stored_bytes, exact: inexact == 0, bulk };
-        }
+    /// Turns each number into its sum over the ranks.
+    pub(crate) fn sum_reals(&self, numbers: &mut [f64]) {
+        #[cfg(feature = "mpi")]
+        self.reduce(numbers, SystemOperation::sum());
     }
 }
 

@@ -9,6 +9,7 @@ mod collective;
 mod rounds;
 mod share;
 mod steps;
+mod tallies;
 mod team;
 
 #[cfg(feature = "mpi")]

@@ -15,6 +15,8 @@ use std::path::{Path, PathBuf};
 pub struct Plotfile {
     path: PathBuf,
     form: Form,
+    /// The names of the fields that its hierarchy leaves out.
+    omitted: Vec<String>,
 }
 
 enum Form {
@@ -28,7 +30,11 @@ impl Plotfile {
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         if !path.metadata().map_err(Error::io(path))?.is_dir() {
-            return Ok(Self { path: path.into(), form: Form::File(Hdf5File::open(path)?.into()) });
+            return Ok(Self {
+                path: path.into(),
+                form: Form::File(Hdf5File::open(path)?.into()),
+                omitted: Vec::new(),
+            });
         }
         if folder_kind(path) == FolderKind::Other {
             let problem = if path.join("Header").exists() {
@@ -47,7 +53,24 @@ impl Plotfile {
     }
 
     fn of_folder(path: &Path, folder: Folder) -> Self {
-        Self { path: path.into(), form: Form::Folder(folder.into(), blank_hierarchy()) }
+        Self {
+            path: path.into(),
+            form: Form::Folder(folder.into(), blank_hierarchy()),
+            omitted: Vec::new(),
+        }
+    }
+
+    /// The same plotfile without the fields that have these names, if it is a folder and has any.
+    pub(crate) fn without(&self, names: &[String]) -> Result<Option<Self>> {
+        let all = &self.hierarchy().fields;
+        let kept: Vec<_> = (0..all.len()).filter(|&field| !names.contains(&all[field])).collect();
+        if kept.len() == all.len() || self.folder().is_none() {
+            return Ok(None);
+        }
+        let folder = Folder::open(&self.path)?;
+        self.check_unchanged()?;
+        let folder = folder.keep_fields(&kept)?;
+        Ok(Some(Self { omitted: names.into(), ..Self::of_folder(&self.path, folder) }))
     }
 
     /// The levels, fields and geometry.
@@ -172,6 +195,10 @@ impl Plotfile {
 impl Source for Plotfile {
     fn hierarchy(&self) -> &Hierarchy {
         self.hierarchy()
+    }
+
+    fn omitted(&self) -> &[String] {
+        &self.omitted
     }
 
     fn listed_range(&self, level: usize, field: usize) -> Option<Range> {

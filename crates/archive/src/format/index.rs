@@ -2,7 +2,6 @@
 
 use super::catalog::Catalog;
 use super::mesh::MeshIndex;
-use super::need::NeedRecord;
 use super::record::StoredBound;
 use super::section::{Necessity, Section, Unreadable, list, text};
 use super::species::SpeciesIndex;
@@ -14,7 +13,6 @@ use std::sync::Arc;
 pub const VERSION: u64 = 2;
 
 const MESH: &str = "mesh";
-const NEEDS: &str = "needs";
 const OMITTED: &str = "omitted";
 const ORIGINAL_BYTES: &str = "size";
 const SPECIES: &str = "species";
@@ -64,8 +62,6 @@ pub struct Index<B> {
     pub species: Vec<Arc<SpeciesIndex<B>>>,
     /// What was archived.
     pub subject: Subject,
-    /// The needs of the fields of its own mesh.
-    pub needs: Vec<NeedRecord>,
     /// The names of the original's fields that were left out.
     pub omitted: Vec<String>,
     /// The size of all the original's files, if there was one and the archive records it.
@@ -109,7 +105,6 @@ impl<B: StoredBound> Index<B> {
             meshes,
             species: Vec::new(),
             subject: Subject::Plotfile,
-            needs: Vec::new(),
             omitted: Vec::new(),
             original_bytes: None,
         }
@@ -136,11 +131,6 @@ impl<B: StoredBound> Index<B> {
         }
         for species in &self.species {
             Section::write(&mut out, SPECIES, Necessity::Required, |body| species.write(body));
-        }
-        if !self.needs.is_empty() {
-            Section::write(&mut out, NEEDS, Necessity::Ignorable, |body| {
-                self.needs.iter().for_each(|need| need.write(body));
-            });
         }
         if !self.omitted.is_empty() {
             Section::write(&mut out, OMITTED, Necessity::Required, |body| {
@@ -174,10 +164,6 @@ impl<B: StoredBound> Index<B> {
             match (tag.as_str(), necessity) {
                 (MESH, _) => index.meshes.push(MeshIndex::read(body, VERSION)?.into()),
                 (SPECIES, _) => index.species.push(SpeciesIndex::read(body, VERSION)?.into()),
-                (NEEDS, _) => {
-                    let fields = index.meshes.first().map_or(0, |own| own.fields.len());
-                    index.needs = list(body, |input| NeedRecord::read(input, fields))?;
-                }
                 (OMITTED, _) => index.omitted = list(body, text)?,
                 (ORIGINAL_BYTES, _) => index.original_bytes = Some(body.varint()?),
                 (SUBJECT, _) => index.subject = Subject::read(body)?,
@@ -197,7 +183,7 @@ impl<B: StoredBound> Index<B> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::format::{Plan, Record};
+    use crate::format::{NeedRecord, Plan, Record};
     use amric_core::{Hierarchy, IndexBox, Level, Precision, Range};
 
     fn sample() -> Index<String> {
@@ -226,6 +212,8 @@ mod tests {
             range: Range { min: 1.0, max: 3.0 },
             stored_bytes: 99,
             exact: false,
+            largest_error: Some(1e-3),
+            needs: vec![NeedRecord { measure: "integral".into(), limit: 1e-6, measured: 2e-9 }],
         };
         Index::new(MeshIndex {
             name: String::new(),

@@ -38,7 +38,7 @@ impl Codec {
     fn run(&self) -> Outcome {
         let mut engine = self.engine.engine(0)?;
         let result =
-            engine.bench_codec(&Plotfile::open(&self.plotfile)?, &self.coding.options())?;
+            engine.bench_codec(&Plotfile::open(&self.plotfile)?, &self.coding.options()?)?;
         self.report.print(&result, || {
             let CodecBenchmark { preset, threads, ratio, .. } = &result;
             let (inward, outward) = (result.compress_mb_per_s, result.decompress_mb_per_s);

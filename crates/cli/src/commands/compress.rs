@@ -45,10 +45,11 @@ struct Report {
 }
 
 impl Compress {
-    pub fn options(&self) -> CompressOptions {
-        let mut options = self.coding.options();
-        (options.verify, options.force) = (self.verify, self.force);
-        options
+    pub fn options(&self) -> Outcome<CompressOptions> {
+        let mut options = self.coding.options()?;
+        options.verify |= self.verify;
+        options.force = self.force;
+        Ok(options)
     }
 
     pub fn run(self) -> Outcome {
@@ -62,8 +63,8 @@ impl Compress {
         let ([input], false) = (&self.inputs[..], into_folder) else {
             return whole_run::run(self, ranks, &mut engine);
         };
-        let work =
-            |engine: &mut Engine| engine.compress_on(ranks, input, &self.output, &self.options());
+        let options = crate::mpi::agree(ranks, self.options())?;
+        let work = |engine: &mut Engine| engine.compress_on(ranks, input, &self.output, &options);
         let result = with_progress(&mut engine, input, work)?;
         let timing = self.mpi.timing(ranks, start);
         let report = Report { result, device: engine.device_report(), timing };

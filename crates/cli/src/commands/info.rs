@@ -1,7 +1,7 @@
 //! `amric info`.
 
 use crate::failure::Outcome;
-use crate::report::{ReportFlags, field_table, other_tables, size, table};
+use crate::report::{ReportFlags, field_table, omitted_line, other_tables, size, table};
 use amric::{ArchiveInfo, Format, Info, LevelInfo};
 use std::path::PathBuf;
 
@@ -41,6 +41,7 @@ impl Describe {
         if info.kind == "plotfile" {
             lines.extend(mesh_lines(info));
         }
+        lines.extend(info.archive.as_ref().and_then(|archive| omitted_line(&archive.omitted)));
         lines.extend(other_tables(&info.species, &info.extras));
         lines.extend(info.archive.iter().flat_map(archive_lines));
         lines

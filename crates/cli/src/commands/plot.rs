@@ -2,7 +2,7 @@
 
 use crate::failure::{Failure, Outcome};
 use crate::options::choice;
-use crate::picture::{AXIS_NAMES, Figure, Panel, Plane, short};
+use crate::picture::{AXIS_NAMES, Cut, Figure, Panel, Plane, short};
 use crate::report::{file_name, say};
 use amric::internal::{Probe, Staging};
 use amric::{Bound, Hierarchy};
@@ -35,6 +35,12 @@ pub struct Plot {
     /// The coordinate at which it cuts [default: where the finest level has the most cells]
     #[arg(long, value_name = "X", allow_hyphen_values = true)]
     at: Option<f64>,
+    /// Zoom: the lower corner of the part to show, with a coordinate for each dimension
+    #[arg(long, value_name = "X,Y,Z", value_delimiter = ',', allow_hyphen_values = true)]
+    lo: Vec<f64>,
+    /// Its upper corner
+    #[arg(long, value_name = "X,Y,Z", value_delimiter = ',', allow_hyphen_values = true)]
+    hi: Vec<f64>,
     /// Use a logarithmic scale. Values that are not positive are grey
     #[arg(long)]
     log: bool,
@@ -73,7 +79,8 @@ impl Plot {
             self.field.as_ref().or(input.hierarchy().fields.first()).ok_or_else(no_fields)?;
         let size =
             self.size.unwrap_or(if self.original.is_some() { TRIPLE_SIZE } else { SINGLE_SIZE });
-        let plane = Plane::new(input.hierarchy(), (self.axis, self.at), size.into())?;
+        let cut = Cut { normal: self.axis, position: self.at, lo: &self.lo, hi: &self.hi };
+        let plane = Plane::new(input.hierarchy(), &cut, size.into())?;
         let panels = self.panels(&input, name, &plane)?;
         let heading = format!("{name} at {}", plane.describe());
         let Self { log, range, .. } = self;

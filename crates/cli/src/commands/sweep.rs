@@ -13,7 +13,7 @@ const DEFAULT_BOUNDS: [f64; 5] = [1e-2, 1e-3, 1e-4, 1e-5, 1e-6];
 
 /// Try several bounds on a plotfile, and print each field's ratio and errors
 ///
-/// It writes no archive. Without a bound it tries --rel 1e-2,1e-3,1e-4,1e-5,1e-6.
+/// It writes no archive. Without a bound, here or in --config, it tries --rel 1e-2,1e-3,1e-4,1e-5,1e-6.
 #[derive(clap::Args)]
 pub struct Sweep {
     /// A native plotfile, or an HDF5 plotfile from AMReX or Chombo
@@ -30,6 +30,12 @@ pub struct Sweep {
     #[arg(long, value_name = "X,Y", value_delimiter = ',', allow_hyphen_values = true)]
     #[arg(value_parser = bound("pwrel"))]
     pwrel: Vec<Bound>,
+    /// Bits for each value to try
+    #[arg(long, value_name = "BITS,BITS", value_delimiter = ',', value_parser = bound("rate"))]
+    rate: Vec<Bound>,
+    /// Any bound to try, such as rel:1e-3,pwrel:0.1. May be repeated
+    #[arg(long, value_name = "BOUND")]
+    bound: Vec<Bound>,
     /// Try keeping every bit
     #[arg(long)]
     lossless: bool,
@@ -67,7 +73,8 @@ impl Sweep {
         }
         let known = &plotfile.hierarchy().fields;
         let fields: Vec<_> = self.fields.iter().flat_map(|list| split_names(list, known)).collect();
-        let work = |engine: &mut Engine| engine.sweep(&plotfile, &self.trials(), &fields);
+        let options = self.trials()?;
+        let work = |engine: &mut Engine| engine.sweep(&plotfile, &options, &fields);
         let trials = with_progress(&mut engine, &self.plotfile, work)?;
         let report = Report { trials, side_bytes: plotfile.info()?.side_bytes };
         self.report.print(&report, || text(&report))?;
@@ -77,13 +84,21 @@ impl Sweep {
         Ok(Staging::write_file(picture, Some(&self.plotfile), self.force, |f| canvas.write_png(f))?)
     }
 
-    fn trials(&self) -> Vec<CompressOptions> {
-        let mut bounds = [&self.rel[..], &self.abs, &self.pwrel].concat();
+    fn trials(&self) -> Outcome<Vec<CompressOptions>> {
+        let options = self.details.options()?;
+        let mut bounds = [&self.rel[..], &self.abs, &self.pwrel, &self.rate, &self.bound].concat();
         bounds.extend(self.lossless.then_some(Bound::Lossless));
-        if bounds.is_empty() {
+        if bounds.is_empty() && options.bound == Bound::Omit {
             bounds.extend(DEFAULT_BOUNDS.map(Bound::Rel));
+        } else if bounds.is_empty() {
+            bounds.push(options.bound);
         }
-        bounds.into_iter().map(|bound| self.details.options(bound)).collect()
+        let trial = |bound| {
+            let mut trial = options.clone();
+            trial.bound = bound;
+            trial
+        };
+        Ok(bounds.into_iter().map(trial).collect())
     }
 }
 
@@ -91,14 +106,16 @@ impl Sweep {
 fn text(Report { trials, side_bytes }: &Report) -> Vec<String> {
     let of_field = |field: usize| trials.iter().map(move |trial| row(&trial.fields[field]));
     let total = |trial: &Trial| {
-        let mut row: [String; 7] = Default::default();
+        let mut row: [String; 8] = Default::default();
         let (ratio, bytes) = (format!("{:.1}", trial.ratio), size(trial.stored_bytes));
         row[..4].clone_from_slice(&["(total)".into(), trial.bound.to_string(), bytes, ratio]);
         row
     };
     let rows = (0..trials[0].fields.len()).flat_map(of_field).chain(trials.iter().map(total));
-    let rows =
-        table(["field", "bound", "size", "ratio", "PSNR", "largest error", "integral"], rows);
+    let rows = table(
+        ["field", "bound", "size", "ratio", "PSNR", "largest error", "median error", "integral"],
+        rows,
+    );
     let groups: Vec<_> = rows[1..].chunks(trials.len()).collect();
     let gap = if trials.len() > 1 { vec![String::new()] } else { Vec::new() };
     let mut lines = [&rows[..1], &groups.join(&gap[..])].concat();
@@ -112,7 +129,7 @@ fn text(Report { trials, side_bytes }: &Report) -> Vec<String> {
     lines
 }
 
-fn row(field: &FieldTrial) -> [String; 7] {
+fn row(field: &FieldTrial) -> [String; 8] {
     [
         field.name.clone(),
         field.bound.to_string(),
@@ -120,6 +137,7 @@ fn row(field: &FieldTrial) -> [String; 7] {
         format!("{:.1}", field.ratio),
         field.psnr.map_or("exact".into(), |decibels| format!("{decibels:.1}")),
         format!("{:.3e}", field.max_error),
+        format!("{:.2}%", 100.0 * field.median_relative_error),
         format!("{:+.4}%", 100.0 * field.integral_change),
     ]
 }

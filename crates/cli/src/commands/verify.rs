@@ -2,7 +2,7 @@
 
 use crate::failure::{Failure, Outcome};
 use crate::options::ThreadFlags;
-use crate::report::{ReportFlags, verification_lines};
+use crate::report::{ReportFlags, omitted_line, verification_lines};
 use crate::terminal::with_progress;
 use amric::{Archive, Damage, Engine, Plotfile, VerifyReport};
 use std::path::PathBuf;
@@ -35,6 +35,7 @@ impl Verify {
 
 fn text(report: &VerifyReport, compared: bool) -> Vec<String> {
     let mut lines = verification_lines(report);
+    lines.extend(omitted_line(&report.omitted));
     lines.extend(report.damage.iter().map(damage_line));
     lines.push(
         match (report.ok, compared, report.side_files_compared) {

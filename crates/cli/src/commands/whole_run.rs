@@ -61,13 +61,13 @@ pub fn run(command: &Compress, ranks: &Ranks, engine: &mut Engine) -> Outcome {
     while let [number] = broadcast(ranks, Vec::new())[..] {
         // Rank 0 names the archive, and hears of any failure.
         let input = command.inputs.get(number as usize).map_or("".as_ref(), PathBuf::as_path);
-        drop(engine.compress_on(ranks, input, "", &command.options()));
+        drop(engine.compress_on(ranks, input, "", &command.options()?));
     }
     Ok(())
 }
 
 fn lead(command: &Compress, ranks: &Ranks, engine: &mut Engine) -> Outcome {
-    let (folder, options, start) = (&command.output, command.options(), Instant::now());
+    let (folder, options, start) = (&command.output, command.options()?, Instant::now());
     let pairs = outputs(&command.inputs, folder)?;
     make_folder(folder, &command.inputs)?;
     let (mut files, mut totals) = (Vec::new(), Totals::default());

@@ -113,10 +113,6 @@ impl Canvas {
         self.outline(from, to, INK);
     }
 
-    pub fn dot(&mut self, (x, y): Spot, radius: f32, colour: Colour) {
-        self.fill(PathBuilder::from_circle(x, y, radius), colour, Transform::identity());
-    }
-
     fn fill(&mut self, path: Option<tiny_skia::Path>, colour: Colour, place: Transform) {
         if let Some(path) = path {
             self.pixels.fill_path(&path, &solid(colour), FillRule::Winding, place, None);

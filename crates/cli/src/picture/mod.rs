@@ -8,6 +8,6 @@ mod scale;
 mod trials;
 
 pub use panels::{Figure, Panel};
-pub use plane::{AXIS_NAMES, Plane};
+pub use plane::{AXIS_NAMES, Cut, Plane};
 pub use scale::short;
 pub use trials::draw_trials;

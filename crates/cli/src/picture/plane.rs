@@ -5,6 +5,7 @@ use super::scale::{Scale, short};
 use crate::failure::{Failure, Outcome};
 use amric::internal::Probe;
 use amric::{Hierarchy, IndexBox, Level};
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
 pub const AXIS_NAMES: [&str; 3] = ["x", "y", "z"];
@@ -16,11 +17,25 @@ const FLATTEST: f64 = 0.3;
 /// The height over the width of the graph of 1D data.
 const GRAPH_SHAPE: f64 = 0.65;
 
-/// A plane through the whole domain. For 2D and 1D data it is the domain.
+/// Which plane to show, and how much of it.
+#[derive(Clone, Copy)]
+pub struct Cut<'a> {
+    /// The axis that it cuts.
+    pub normal: Option<usize>,
+    /// The coordinate at which it does.
+    pub position: Option<f64>,
+    /// The corners of the part to show, with a coordinate for each dimension; none for all of it.
+    pub lo: &'a [f64],
+    pub hi: &'a [f64],
+}
+
+/// A plane through the domain, or through a part of it. For 2D and 1D data it is that part.
 pub struct Plane<'a> {
     hierarchy: &'a Hierarchy,
     /// The axes across, upward, and normal to the picture.
     axes: [usize; 3],
+    /// For each axis, the fractions of the domain at which the part starts and ends.
+    window: [[f64; 2]; 3],
     /// The fraction of the domain at which it cuts the normal axis.
     depth: f64,
     /// Its pixels across and upward.
@@ -28,20 +43,20 @@ pub struct Plane<'a> {
 }
 
 impl<'a> Plane<'a> {
-    /// The plane across `normal` at `position`, with `pixels` along its longer side. By default
+    /// The plane with `pixels` along its longer side. By default
     /// it shows the two axes with the most cells, and as much of the finest level as it can.
-    pub fn new(
-        hierarchy: &'a Hierarchy,
-        (normal, position): (Option<usize>, Option<f64>),
-        pixels: usize,
-    ) -> Outcome<Self> {
+    pub fn new(hierarchy: &'a Hierarchy, cut: &Cut<'_>, pixels: usize) -> Outcome<Self> {
+        let (Cut { normal, position, .. }, window) = (*cut, window(hierarchy, cut)?);
         let (dims, cells) = (hierarchy.dims, hierarchy.levels[0].domain.shape());
         if dims < 3 && (normal.is_some() || position.is_some()) {
             return Err(Failure::usage(format!("--axis and --at need 3D data, not {dims}D")));
         }
         let normal = normal.or((0..3).rev().min_by_key(|&a| cells[a])).unwrap_or(2);
         let mut axes = [[1, 2, 0], [0, 2, 1], [0, 1, 2]][normal];
-        let length = |a: usize| extent(hierarchy, a).max - extent(hierarchy, a).min;
+        let length = |a: usize| {
+            let Scale { min, max, .. } = part(hierarchy, a, window[a]);
+            max - min
+        };
         let mut shape = if dims == 1 { GRAPH_SHAPE } else { length(axes[1]) / length(axes[0]) };
         if shape > TALLEST {
             axes.swap(0, 1);
@@ -52,7 +67,10 @@ impl<'a> Plane<'a> {
             [1.0, shape].map(|side| (pixels as f64 * side / shape.max(1.0)).round() as usize);
         let along = extent(hierarchy, normal);
         let depth = match position {
-            None => fullest_depth(hierarchy, normal),
+            None => {
+                let ([start, end], fullest) = (window[normal], fullest_depth(hierarchy, normal));
+                if (start..=end).contains(&fullest) { fullest } else { start.midpoint(end) }
+            }
             Some(at) => along
                 .fraction(at)
                 .filter(|_| along.min <= at && at <= along.max)
@@ -63,7 +81,7 @@ impl<'a> Plane<'a> {
                     ))
                 })?,
         };
-        Ok(Self { hierarchy, axes, depth, size })
+        Ok(Self { hierarchy, axes, window, depth, size })
     }
 
     pub fn is_line(&self) -> bool {
@@ -72,7 +90,8 @@ impl<'a> Plane<'a> {
 
     /// The time, and where the plane lies.
     pub fn describe(&self) -> String {
-        let (time, Axis { name, scale }) = (short(self.hierarchy.time), self.axis(2));
+        let (time, name) = (short(self.hierarchy.time), self.axis(2).name);
+        let scale = extent(self.hierarchy, self.axes[2]);
         let at = short(scale.min * (1.0 - self.depth) + scale.max * self.depth);
         if self.hierarchy.dims < 3 {
             format!("t = {time}")
@@ -88,17 +107,21 @@ impl<'a> Plane<'a> {
             (2, 1 | 2) => ["r", "θ", ""],
             _ => AXIS_NAMES,
         };
-        Axis { name: names[self.axes[which]], scale: extent(self.hierarchy, self.axes[which]) }
+        let axis = self.axes[which];
+        Axis { name: names[axis], scale: part(self.hierarchy, axis, self.window[axis]) }
     }
 
     /// The value at the centre of each pixel, row by row from the bottom. A line has one row.
     pub fn sample(&self, probe: &Probe, field: usize) -> Outcome<Vec<Option<f64>>> {
         let [columns, rows] = [self.size[0], if self.is_line() { 1 } else { self.size[1] }];
-        let centres = |count: usize| (0..count).map(|n| (n as f64 + 0.5) / count as f64).collect();
+        let centres = |axis: usize, count: usize| {
+            let [start, end] = self.window[axis];
+            (0..count).map(|n| start + (end - start) * (n as f64 + 0.5) / count as f64).collect()
+        };
         let mut grid = [const { Vec::new() }; 3];
         let [across, up, normal] = self.axes;
         (grid[across], grid[up], grid[normal]) =
-            (centres(columns), centres(rows), vec![self.depth]);
+            (centres(across, columns), centres(up, rows), vec![self.depth]);
         let values = probe.sample(field, &grid)?;
         let transposed = |n: usize| values[n % columns * rows + n / columns];
         Ok(if across < up { values } else { (0..values.len()).map(transposed).collect() })
@@ -111,9 +134,45 @@ impl<'a> Plane<'a> {
             let index = Probe::index_at(level, normal, self.depth);
             let cut =
                 level.boxes.iter().filter(move |b| (b.lo[normal]..=b.hi[normal]).contains(&index));
-            cut.map(move |b| (n, [0, 1].map(|end| [across, up].map(|a| ends(level, b, a)[end]))))
+            let shown = move |b, a: usize, end: usize| {
+                let [start, stop] = self.window[a];
+                ((ends(level, b, a)[end] - start) / (stop - start)).clamp(0.0, 1.0)
+            };
+            let corners =
+                cut.map(move |b| [0, 1].map(|end| [across, up].map(|a| shown(b, a, end))));
+            corners.filter(|[from, to]| from[0] < to[0] && from[1] < to[1]).map(move |c| (n, c))
         })
     }
+}
+
+/// For each axis, the fractions of the domain between the corners of a cut.
+fn window(hierarchy: &Hierarchy, cut: &Cut<'_>) -> Outcome<[[f64; 2]; 3]> {
+    let (dims, mut window) = (hierarchy.dims, [[0.0, 1.0]; 3]);
+    for (end, corner) in [cut.lo, cut.hi].into_iter().enumerate() {
+        if !corner.is_empty() && corner.len() != dims {
+            return Err(Failure::usage(format!("--lo and --hi take {dims} coordinate(s) each")));
+        }
+        for (axis, at) in corner.iter().enumerate() {
+            let Scale { min, max, .. } = extent(hierarchy, axis);
+            window[axis][end] = ((at - min) / (max - min)).clamp(0.0, 1.0);
+        }
+    }
+    match (0..dims).find(|&a| window[a][0].partial_cmp(&window[a][1]) != Some(Ordering::Less)) {
+        None => Ok(window),
+        Some(axis) => {
+            let (name, Scale { min, max, .. }) = (AXIS_NAMES[axis], extent(hierarchy, axis));
+            let problem =
+                format!("--lo and --hi leave nothing of {name}, which runs from {min} to {max}");
+            Err(Failure::usage(problem))
+        }
+    }
+}
+
+/// The coordinates between two fractions of the domain along an axis.
+fn part(hierarchy: &Hierarchy, axis: usize, fractions: [f64; 2]) -> Scale {
+    let whole = extent(hierarchy, axis);
+    let [min, max] = fractions.map(|share| whole.min * (1.0 - share) + whole.max * share);
+    Scale { min, max, log: false }
 }
 
 /// The domain along an axis; or its cells, if the file gives no usable corners.

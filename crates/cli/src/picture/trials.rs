@@ -1,14 +1,18 @@
-//! The curves of a sweep: each field's ratio against the bound, and its PSNR against its ratio.
+//! The curves of a sweep: each field's ratio against the bound, and its PSNR and its median error
+//! against its ratio. A colour stands for a field, and a mark for a kind of bound.
 
-use super::canvas::{Area, Canvas, Colour};
+use super::canvas::{Area, Canvas, Colour, Spot};
 use super::frame::{Axis, BOTTOM_MARGIN, Frame, HEADING, LEFT_MARGIN, Legend, RIGHT_MARGIN};
 use super::scale::Scale;
 use amric::{Bound, FieldTrial, Trial};
-use std::mem::discriminant;
 
-const FRAME: (f32, f32) = (460.0, 380.0);
+const FRAME: (f32, f32) = (400.0, 380.0);
 /// More curves than this cannot be told apart.
 const MOST_FIELDS: usize = 20;
+
+/// Each mark's letter, the corners of its outline, and the share of a turn from the top to its first.
+const MARKS: [(char, u8, f32); 5] =
+    [('○', 16, 0.0), ('□', 4, 0.125), ('△', 3, 0.0), ('◇', 4, 0.0), ('▽', 3, 0.5)];
 
 /// The two coordinates of a point, if it has them.
 type Reading = fn(&FieldTrial) -> Option<(f64, f64)>;
@@ -28,14 +32,28 @@ pub fn draw_trials(subject: &str, trials: &[Trial]) -> Canvas {
     let entry = |(n, &field): (usize, &usize)| (colour(n), all[field].name.clone());
     let legend = Legend(fields.iter().enumerate().map(entry).collect());
     let pitch = LEFT_MARGIN + FRAME.0 + RIGHT_MARGIN;
-    let mut canvas = legend.canvas(&heading, (2.0 * pitch, FRAME.1 + BOTTOM_MARGIN));
+    let mut canvas = legend.canvas(&heading, (3.0 * pitch, FRAME.1 + BOTTOM_MARGIN));
 
-    let mut kinds: Vec<_> = trials.iter().filter_map(|t| Some(parts(t.bound)?.0)).collect();
-    kinds.dedup();
-    let bound = format!("bound ({})", kinds.join(", "));
-    let charts: [([&str; 2], bool, Reading); 2] = [
+    let mut kinds: Vec<String> = Vec::new();
+    for (kind, _) in trials.iter().filter_map(|trial| parts(trial.bound)) {
+        if !kinds.contains(&kind) {
+            kinds.push(kind);
+        }
+    }
+    let mark_of = |bound| {
+        parts(bound)
+            .and_then(|(own, _)| kinds.iter().position(|k| *k == own))
+            .unwrap_or(kinds.len())
+    };
+    let named =
+        kinds.iter().enumerate().map(|(n, kind)| format!("{} {kind}", MARKS[n % MARKS.len()].0));
+    let bound = format!("bound ({})", named.collect::<Vec<_>>().join("   "));
+    let charts: [([&str; 2], bool, Reading); 3] = [
         ([&bound, "ratio"], true, |field| Some((parts(field.bound)?.1, field.ratio))),
         (["ratio", "PSNR (dB)"], false, |field| Some((field.ratio, field.psnr?))),
+        (["ratio", "median error / |value|"], true, |field| {
+            Some((field.ratio, field.median_relative_error))
+        }),
     ];
     for (n, (names, log, reading)) in charts.into_iter().enumerate() {
         let points =
@@ -52,25 +70,37 @@ pub fn draw_trials(subject: &str, trials: &[Trial]) -> Canvas {
         };
         frame.draw_ruled(&mut canvas);
         // A line joins only bounds of one kind.
-        for run in trials.chunk_by(|a, b| discriminant(&a.bound) == discriminant(&b.bound)) {
+        for run in trials.chunk_by(|a, b| mark_of(a.bound) == mark_of(b.bound)) {
             for (n, &field) in fields.iter().enumerate() {
                 let points = run.iter().filter_map(|trial| reading(&trial.fields[field]));
                 let spots: Vec<_> = points.filter_map(|(x, y)| frame.spot(x, y)).collect();
                 canvas.curve(&spots, colour(n), 1.8);
-                spots.iter().for_each(|&spot| canvas.dot(spot, 3.5, colour(n)));
+                spots
+                    .iter()
+                    .for_each(|&spot| mark(&mut canvas, spot, mark_of(run[0].bound), colour(n)));
             }
         }
     }
     canvas
 }
 
-fn parts(bound: Bound) -> Option<(&'static str, f64)> {
-    match bound {
-        Bound::Rel(size) => Some(("rel", size)),
-        Bound::Abs(size) => Some(("abs", size)),
-        Bound::PwRel(size) => Some(("pwrel", size)),
-        _ => None,
-    }
+/// The kinds of a bound's terms, and the size of the first.
+fn parts(bound: Bound) -> Option<(String, f64)> {
+    let text = bound.to_string();
+    let terms: Vec<_> = text.split(',').filter_map(|term| term.split_once(':')).collect();
+    let kinds: Vec<_> = terms.iter().map(|(kind, _)| *kind).collect();
+    Some((kinds.join("+"), terms.first()?.1.parse().ok()?))
+}
+
+/// Draws the mark of a kind of bound, as a regular polygon.
+fn mark(canvas: &mut Canvas, (x, y): Spot, kind: usize, colour: Colour) {
+    const RADIUS: f32 = 4.5;
+    let (_, corners, turn) = MARKS[kind % MARKS.len()];
+    let corner = |n: u8| {
+        let angle = std::f32::consts::TAU * (turn + f32::from(n) / f32::from(corners));
+        (x + RADIUS * angle.sin(), y - RADIUS * angle.cos())
+    };
+    canvas.curve(&(0..=corners).map(corner).collect::<Vec<_>>(), colour, 1.8);
 }
 
 /// Ten strong colours, and then the same ten paler.

@@ -1,12 +1,39 @@
 //! The lines that describe fields, particles, extra MultiFabs and their errors.
 
 use super::print::{size, table};
-use amric::{ComponentErrors, CompressReport, DeviceReport, FieldErrors, FieldInfo};
-use amric::{MultiFabInfo, SpeciesInfo, VerifyReport};
+use amric::{Bound, ComponentErrors, CompressReport, DeviceReport, FieldErrors, FieldInfo};
+use amric::{MultiFabInfo, NeedInfo, SpeciesInfo, VerifyReport};
 
 /// Each field's bound and ratio.
 pub fn field_table(fields: &[FieldInfo]) -> Vec<String> {
-    coding_table("field", fields)
+    let mut lines = coding_table("field", fields);
+    let unbounded = |field: &FieldInfo| matches!(field.bound, Bound::Rate(_)) && !field.exact;
+    if fields.iter().any(unbounded) {
+        lines.push("a rate bounds no error".into());
+    }
+    lines.extend(need_table(fields.iter().map(|field| (&field.name, &field.needs))));
+    lines
+}
+
+/// The needs of some fields, after an empty line.
+fn need_table<'a>(fields: impl Iterator<Item = (&'a String, &'a Vec<NeedInfo>)>) -> Vec<String> {
+    let row = |name: &String, NeedInfo { measure, limit, measured, .. }: &NeedInfo| {
+        let verdict = if measured <= limit { "ok" } else { "MISSED" };
+        [
+            format!("{name}:{measure}"),
+            format!("{limit:e}"),
+            format!("{measured:.2e}"),
+            verdict.into(),
+        ]
+    };
+    let rows = fields.flat_map(|(name, needs)| needs.iter().map(move |need| row(name, need)));
+    let lines = filled_table(["kept", "limit", "change", ""], rows);
+    lines.first().map(|_| String::new()).into_iter().chain(lines).collect()
+}
+
+/// The line on fields that an archive leaves out, if it does.
+pub fn omitted_line(names: &[String]) -> Option<String> {
+    (!names.is_empty()).then(|| format!("left out of the archive: {}", names.join(", ")))
 }
 
 fn coding_table(what: &str, fields: &[FieldInfo]) -> Vec<String> {
@@ -74,6 +101,7 @@ pub fn other_tables(species: &[SpeciesInfo], extras: &[MultiFabInfo]) -> Vec<Str
 /// All that `compress` says of one archive, but its last line.
 pub fn archive_lines(report: &CompressReport) -> Vec<String> {
     let mut lines = field_table(&report.fields);
+    lines.extend(omitted_line(&report.omitted));
     lines.extend(other_tables(&report.species, &report.extras));
     if let Some(verification) = &report.verification {
         lines.push(String::new());
@@ -102,7 +130,7 @@ pub fn archive_lines(report: &CompressReport) -> Vec<String> {
 /// The errors that a comparison with the original measured. Of extra MultiFabs and components of
 /// particles, only those with a bound or an error are listed.
 pub fn verification_lines(report: &VerifyReport) -> Vec<String> {
-    let lossy = |bound, breaches| bound != amric::Bound::Lossless || breaches > 0;
+    let lossy = |bound, breaches| bound != Bound::Lossless || breaches > 0;
     let extras = report.extras.iter().filter(|extra| lossy(extra.bound, extra.breaches));
     let heads =
         ["field", "bound", "allowed", "largest error", "PSNR", "mean error", "integral", ""];
@@ -110,6 +138,7 @@ pub fn verification_lines(report: &VerifyReport) -> Vec<String> {
     let components = report.components.iter().filter(|c| lossy(c.bound, c.breaches));
     let heads = ["component", "bound", "allowed", "largest error", ""];
     lines.extend(filled_table(heads, components.map(component_errors)));
+    lines.extend(need_table(report.fields.iter().map(|field| (&field.name, &field.needs))));
     for field in report.fields.iter().filter(|field| field.dropped_cells > 0) {
         let FieldErrors { name, dropped_cells, dropped_max_error, .. } = field;
         lines.push(format!(
@@ -124,7 +153,11 @@ fn field_errors(field: &FieldErrors) -> [String; 8] {
     [
         field.name.clone(),
         field.bound.to_string(),
-        format!("{:.3e}", field.allowed_error),
+        if field.allowed_error.is_finite() {
+            format!("{:.3e}", field.allowed_error)
+        } else {
+            "any".into()
+        },
         format!("{:.3e}", field.max_error),
         field.psnr.map_or("exact".into(), |decibels| format!("{decibels:.1}")),
         format!("{:+.2e}", field.mean_error),

@@ -3,7 +3,9 @@
 mod lines;
 mod print;
 
-pub use lines::{archive_lines, device_line, field_table, other_tables, verification_lines};
+pub use lines::{
+    archive_lines, device_line, field_table, omitted_line, other_tables, verification_lines,
+};
 #[cfg(feature = "mpi")]
 pub use print::silence;
 pub use print::{ReportFlags, complain, file_name, plain, say, size, table, warn, write};

@@ -3,12 +3,14 @@
 use super::device::{self, DeviceBenchmark};
 use super::particles::{ParticleBenchmark, time_particles};
 use super::timing::{best, speed};
+use crate::operations::tune::prepare;
 use crate::operations::{info::ratio, verify::compare_mesh};
 use crate::pipeline::{Buffer, Contents, Encoding, Job, Plan, Source, Workers};
 use crate::pipeline::{decode_into, lock, packed_values};
+use crate::ranks::Ranks;
 use crate::{CompressOptions, Error, ErrorKind, Hierarchy, Plotfile, Result};
 use amric_archive::format::Part;
-use amric_backend::{EncodeJob, Values};
+use amric_backend::Values;
 use amric_core::{Piece, Range};
 use amric_plotfile::Portion;
 use std::collections::HashMap;
@@ -49,6 +51,10 @@ impl Source for Loaded<'_> {
         self.plotfile.hierarchy()
     }
 
+    fn omitted(&self) -> &[String] {
+        self.plotfile.omitted()
+    }
+
     fn range_hint(&self, field: usize) -> Option<Range> {
         self.plotfile.range_hint(field)
     }
@@ -64,6 +70,8 @@ pub fn time_codec(
     plotfile: &Plotfile,
     options: &CompressOptions,
 ) -> Result<CodecBenchmark> {
+    let kept = plotfile.without(&options.omitted(&plotfile.hierarchy().fields)?)?;
+    let plotfile = kept.as_ref().unwrap_or(plotfile);
     let (hierarchy, plan) = (plotfile.hierarchy(), Plan::of(plotfile.hierarchy()));
     let jobs = plan.all_jobs(hierarchy);
     let load = |&job: &Job| {
@@ -117,11 +125,7 @@ fn time_device(
     let describe = |job: &Job| {
         let (precision, pieces) =
             (hierarchy.levels[job.level].precision, encoding.plan.pieces(*job));
-        EncodeJob {
-            layout: &layouts[&(job.level, job.chunk)],
-            settings: encoding.settings(*job),
-            values: packed_values(precision, pieces, &source.values[job]),
-        }
+        encoding.describe(*job, &layouts, packed_values(precision, pieces, &source.values[job]))
     };
     let jobs: Vec<_> = jobs.iter().map(describe).collect();
     device::measure(&mut *lock(&workers.lanes[0]).backend, &jobs)
@@ -136,7 +140,7 @@ fn compress_in_memory(
 ) -> Result<Contents> {
     let mut encoding = Encoding::new(workers, source, Plan::of(source.hierarchy()), options)?;
     let (jobs, mut chunks) = (encoding.plan.all_jobs(source.hierarchy()), HashMap::new());
-    encoding.find_ranges(&jobs)?;
+    prepare(workers, &Ranks::alone(), &mut encoding, &jobs)?;
     loop {
         let tallies = encoding
             .encode(&jobs, |job, bytes| {

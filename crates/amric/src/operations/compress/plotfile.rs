@@ -37,6 +37,9 @@ pub fn compress_opened(
     output: &Path,
     options: &CompressOptions,
 ) -> Result<CompressReport> {
+    let kept =
+        ranks.each(workers, || input.without(&options.omitted(&input.hierarchy().fields)?))?;
+    let input = kept.as_ref().unwrap_or(input);
     let shape = (input.total_bytes(), options, workers.preset(options.preset).ok());
     ranks.check_alike(input.hierarchy(), shape)?;
     let (meshes, species) = ranks.each(workers, || {

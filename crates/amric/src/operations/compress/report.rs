@@ -33,6 +33,8 @@ pub struct CompressReport {
     pub verification: Option<VerifyReport>,
     /// Each field's bound and ratio.
     pub fields: Vec<FieldInfo>,
+    /// The names of the fields that were left out.
+    pub omitted: Vec<String>,
     /// Each species of particles.
     pub species: Vec<SpeciesInfo>,
     /// Each extra MultiFab.
@@ -66,6 +68,7 @@ impl CompressReport {
             verified: false,
             verification: None,
             fields: FieldInfo::all(own),
+            omitted: index.omitted.clone(),
             species: SpeciesInfo::all(index),
             extras: MultiFabInfo::all(index),
             bytes_with_bounded_particles: None,

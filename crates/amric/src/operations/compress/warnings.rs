@@ -7,6 +7,10 @@ use amric_core::Range;
 /// A table of extremes may be rounded text, or come from doubles that were stored as floats.
 const TABLE_TOLERANCE: f64 = 1e-5;
 
+/// A field has in effect one sign if it reaches less than this share as far on the other side, as a
+/// magnitude does that was interpolated.
+const UNDERSHOOT: f64 = 0.1;
+
 /// With both signs, a field may well be quiet nearly everywhere, like a wave in a vacuum. Only if no
 /// more than this share stands above the bound is the range that of outliers.
 const OUTLIERS: f64 = 1e-3;
@@ -28,6 +32,12 @@ pub fn of_mesh(source: &dyn Source, index: &MeshIndex, tallies: &Tallies) -> Vec
                     found.min, found.max, listed.min, listed.max
                 ));
             }
+        }
+        if matches!(record.resolved, Bound::Rate(_)) && !record.exact {
+            warnings.push(format!(
+                "{} bounds no error of {subject}; `amric verify` measures it",
+                record.bound
+            ));
         }
         if let Some(loss) = loss(record, &tallies.on(0, field).bulk) {
             warnings.push(format!("in about {}", loss.describe("the volume", &subject, &option)));
@@ -66,8 +76,8 @@ struct Loss {
 
 /// How a field's bound drowns the bulk of it, if it does.
 fn loss(record: &Record, bulk: &Bulk) -> Option<Loss> {
-    let Bound::Abs(bound) = record.resolved else { return None };
-    if record.range.min > -bound || record.range.max < bound {
+    let (below, above) = (-record.range.min, record.range.max);
+    if below.min(above) < UNDERSHOOT * below.max(above) {
         // Values of one sign have a scale of their own, like a density or a temperature.
         Loss::of(record, bulk.below_bound, bulk, 0.5, "none")
             .or_else(|| Loss::of(record, bulk.below_tenfold, bulk, 0.5, "at most one"))

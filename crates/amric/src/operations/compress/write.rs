@@ -4,6 +4,7 @@ use super::draft::Draft;
 use super::report::CompressReport;
 use super::warnings;
 use crate::error::{Error, Result};
+use crate::operations::tune::prepare;
 use crate::pipeline::{Encoding, Index, Job, MeshIndex, SpeciesEncoding, Tallies, Workers};
 use crate::ranks::{Ranks, Sink};
 use crate::source::Plotfile;
@@ -49,8 +50,9 @@ pub fn write_archive(
     let mut writing = Writing { workers, ranks, warnings: Vec::new() };
     let (mut draft, own) = writing.own_mesh(&mut work.mesh, work.original, path)?;
     let mut index = Index::new(own);
+    index.omitted = work.mesh.encoding.source.omitted().into();
     for extra in &mut work.extras {
-        writing.find_ranges(extra)?;
+        writing.prepare(extra)?;
         let tallies = writing.mesh(&mut draft, extra)?;
         index.meshes.push(writing.settle(extra, &tallies).into());
     }
@@ -90,7 +92,7 @@ impl<'a> Writing<'a> {
         original: Option<&Plotfile>,
         path: &'a Path,
     ) -> Result<(Draft<'a>, MeshIndex)> {
-        self.find_ranges(mesh)?;
+        self.prepare(mesh)?;
         loop {
             let mut draft = Draft::create(self.workers, self.ranks, path)?;
             let tallies = self.mesh(&mut draft, mesh)?;
@@ -105,10 +107,8 @@ impl<'a> Writing<'a> {
         }
     }
 
-    fn find_ranges(&self, MeshShare { encoding, jobs }: &mut MeshShare<'_>) -> Result<()> {
-        self.ranks.each(self.workers, || encoding.find_ranges(jobs))?;
-        self.ranks.unite(&mut encoding.ranges);
-        Ok(())
+    fn prepare(&self, MeshShare { encoding, jobs }: &mut MeshShare<'_>) -> Result<()> {
+        prepare(self.workers, self.ranks, encoding, jobs)
     }
 
     fn mesh(&self, draft: &mut Draft<'_>, share: &MeshShare<'_>) -> Result<Tallies> {

@@ -4,5 +4,5 @@ mod parts;
 mod summary;
 
 pub(crate) use parts::ratio;
-pub use parts::{FieldInfo, MultiFabInfo, SpeciesInfo};
+pub use parts::{FieldInfo, MultiFabInfo, NeedInfo, SpeciesInfo};
 pub use summary::{ArchiveInfo, Info, LevelInfo};

@@ -3,6 +3,7 @@
 use crate::bound::Bound;
 use crate::options::component_names;
 use crate::pipeline::{Index, MeshIndex, Record, SpeciesIndex};
+use amric_archive::format::NeedRecord;
 use amric_core::{Hierarchy, Range, Species};
 use serde::Serialize;
 
@@ -26,6 +27,28 @@ pub struct FieldInfo {
     pub stored_bytes: u64,
     /// Its raw bytes over those.
     pub ratio: f64,
+    /// The largest error, if its bound does not limit that and the codec has measured it.
+    pub largest_error: Option<f64>,
+    /// What is kept beyond the bound.
+    pub needs: Vec<NeedInfo>,
+}
+
+/// Something about a field that was to be kept, and how much it changes.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct NeedInfo {
+    /// `integral`, `spectrum`, `histogram` or `gradient`.
+    pub measure: String,
+    /// The most that it may change.
+    pub limit: f64,
+    /// How much it does.
+    pub measured: f64,
+}
+
+impl NeedInfo {
+    pub(crate) fn new(need: &NeedRecord) -> Self {
+        Self { measure: need.measure.clone(), limit: need.limit, measured: need.measured }
+    }
 }
 
 /// One species of particles.
@@ -79,6 +102,8 @@ impl FieldInfo {
             max: known(record.range.max),
             stored_bytes: record.stored_bytes,
             ratio: ratio(raw_bytes, record.stored_bytes),
+            largest_error: record.largest_error,
+            needs: record.needs.iter().map(NeedInfo::new).collect(),
         }
     }
 

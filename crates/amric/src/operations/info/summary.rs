@@ -91,6 +91,8 @@ pub struct ArchiveInfo {
     pub stored_side_bytes: u64,
     /// Each field's bound and ratio.
     pub fields: Vec<FieldInfo>,
+    /// The names of the original's fields that were left out.
+    pub omitted: Vec<String>,
 }
 
 impl Info {
@@ -172,6 +174,7 @@ impl Archive {
             stored_side_bytes: index.other_stored_bytes()
                 + self.store.stored_side_bytes(origin.side())?,
             fields: FieldInfo::all(own),
+            omitted: index.omitted.clone(),
         };
         let (species, extras) = (SpeciesInfo::all(index), MultiFabInfo::all(index));
         Ok(Info { side_bytes, species, extras, archive: Some(archive), ..info })

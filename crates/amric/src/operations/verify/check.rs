@@ -19,6 +19,9 @@ pub fn compare(
     original: Option<&Plotfile>,
     archive: &Archive,
 ) -> Result<VerifyReport> {
+    let omitted = archive.index.omitted.clone();
+    let kept = original.map(|original| original.without(&omitted)).transpose()?.flatten();
+    let original = kept.as_ref().or(original);
     if let Some(original) = original
         && let Some(what) = misfit(original.hierarchy(), archive.hierarchy())
     {
@@ -27,7 +30,7 @@ pub fn compare(
         return Err(Error::about(ErrorKind::Mismatch, archive.path(), problem));
     }
     let chunks = archive.index.catalog().chunks() as usize;
-    let report = VerifyReport { chunks, ..VerifyReport::default() };
+    let report = VerifyReport { chunks, omitted, ..VerifyReport::default() };
     let mut check = Check { workers, original, archive, report };
     check.meshes()?;
     check.particles()?;

@@ -11,7 +11,7 @@ pub struct Deviation {
     /// The part of that which a relative bound refers to: ghost cells do not count.
     pub valid: Range,
     restored: Range,
-    /// The largest error: a distance, or under `pwrel` alone a fraction of the value.
+    /// The largest error: a distance, or under `pwrel` without one a fraction of the value.
     pub max_error: f64,
     breaches: u64,
 }
@@ -36,8 +36,11 @@ impl Deviation {
         self.restored = self.restored.union(Range::at(restored));
         self.breaches += u64::from(!resolved.allows(original, restored));
         let distance = (restored - original).abs();
-        let error =
-            if let Bound::PwRel(_) = resolved { distance / original.abs() } else { distance };
+        let error = match resolved {
+            Bound::PwRel(_) => distance / original.abs(),
+            Bound::PwRelWithFloor { pwrel, floor } => distance / original.abs().max(floor / pwrel),
+            _ => distance,
+        };
         self.max_error = self.max_error.max(error);
     }
 
@@ -64,10 +67,12 @@ impl Deviation {
     /// What the bound allows of `max_error`. A range is taken from the original itself, not from
     /// what the archive says of it.
     pub fn allowed(&self, record: &Record) -> f64 {
-        match (record.bound, record.resolved) {
-            (Bound::Rel(share), _) => (share * self.valid.span()).min(f64::MAX),
-            (_, Bound::Abs(size) | Bound::PwRel(size)) => size,
-            (_, Bound::Lossless | Bound::Rel(_) | Bound::Cells(_)) => 0.0,
+        match (record.bound.range_share(), record.resolved) {
+            (Some(share), _) => (share * self.valid.span()).min(f64::MAX),
+            (_, Bound::Abs(abs) | Bound::AbsAndPwRel { abs, .. }) => abs,
+            (_, Bound::PwRel(pwrel) | Bound::PwRelWithFloor { pwrel, .. }) => pwrel,
+            (_, other) if other.is_pointwise() => 0.0,
+            _ => f64::INFINITY,
         }
     }
 

@@ -2,8 +2,10 @@
 
 use super::deviation::Deviation;
 use crate::bound::Bound;
+use crate::operations::info::NeedInfo;
 use crate::pipeline::{Buffer, Job, MeshIndex, Record, Restored};
-use amric_core::{Coverage, Hierarchy, IndexBox, Level, Real, with_real};
+use crate::science::volume_factor;
+use amric_core::{Coverage, IndexBox, Real, with_real};
 
 /// The errors of one field. Averages and integrals are over the finite cells that are neither
 /// ghosts nor under a finer level.
@@ -14,7 +16,8 @@ pub struct FieldErrors {
     pub name: String,
     /// The bound that was asked for.
     pub bound: Bound,
-    /// The error that the bound allows: a distance, or under `pwrel` a fraction of each value.
+    /// The error that the bound allows: a distance, or under `pwrel` without one a fraction of each
+    /// value. It is infinite if no bound limits it.
     pub allowed_error: f64,
     /// The largest error of a stored value, in the same terms.
     pub max_error: f64,
@@ -30,6 +33,20 @@ pub struct FieldErrors {
     pub dropped_cells: u64,
     /// The largest distance of those from the original. No bound applies to it.
     pub dropped_max_error: f64,
+    /// Each of its needs, measured anew.
+    pub needs: Vec<NeedInfo>,
+}
+
+impl FieldErrors {
+    /// One line on the first need that is missed, if any is.
+    pub(super) fn missed_need(&self) -> Option<String> {
+        let missed = |need: &&NeedInfo| need.measured > need.limit || need.measured.is_nan();
+        let NeedInfo { measure, limit, measured } = self.needs.iter().find(missed)?;
+        Some(format!(
+            "the {measure} of {:?} changes by {measured:.2e}, not within {limit:e}",
+            self.name
+        ))
+    }
 }
 
 /// What counts of a cell.
@@ -99,11 +116,16 @@ impl Sums {
             );
             mark(&coverage.of(piece), Role::Leaf, Role::Covered);
             mark(restored.dropped.get(n).map_or(&[], Vec::as_slice), Role::Covered, Role::Dropped);
-            let volumes = volumes(&index.hierarchy, level, &region);
+            let factor = |axis, at| volume_factor(&index.hierarchy, job.level, axis, at);
+            let along_x: Vec<_> = (region.lo[0]..=region.hi[0]).map(|x| factor(0, x)).collect();
             with_real!(level.precision, T => {
-                let pairs = original.values::<T>()[start..].iter().zip(&restored.values.values()[start..]);
-                for (pair, (&role, &volume)) in pairs.zip(roles.iter().zip(volumes.iter().cycle())) {
-                    sums.take::<T>(record, pair, role, volume);
+                let (was, is) = (&original.values::<T>()[start..], &restored.values.values::<T>()[start..]);
+                let mut cells = was.iter().zip(is).zip(&roles);
+                for [_, y, z] in region.rows() {
+                    let across = factor(1, y) * factor(2, z);
+                    for (along, ((&was, &is), &role)) in along_x.iter().zip(&mut cells) {
+                        sums.take(record, [was, is], role, along * across);
+                    }
                 }
             });
             start += region.cells();
@@ -112,8 +134,8 @@ impl Sums {
     }
 
     #[inline]
-    fn take<T: Real>(&mut self, record: &Record, (was, is): (&T, &T), role: Role, volume: f64) {
-        let same_bits = bytemuck::bytes_of(was) == bytemuck::bytes_of(is);
+    fn take<T: Real>(&mut self, record: &Record, [was, is]: [T; 2], role: Role, volume: f64) {
+        let same_bits = bytemuck::bytes_of(&was) == bytemuck::bytes_of(&is);
         let (was, is) = (was.to_f64(), is.to_f64());
         if role != Role::Ghost {
             self.deviation.take_valid(was);
@@ -159,6 +181,7 @@ impl Sums {
             integral_change: self.error_integral / self.magnitude_integral.max(f64::MIN_POSITIVE),
             dropped_cells: self.dropped_cells,
             dropped_max_error: self.dropped_max_error,
+            needs: Vec::new(),
         }
     }
 }
@@ -198,17 +221,4 @@ impl Squares {
 
 fn unit(record: &Record) -> f64 {
     if record.range.span() > 0.0 { record.range.span().max(f64::MIN_POSITIVE) } else { 1.0 }
-}
-
-/// The volumes of a row of cells, up to a factor that all levels share.
-fn volumes(hierarchy: &Hierarchy, level: &Level, region: &IndexBox) -> Vec<f64> {
-    let coarsest = &hierarchy.levels[0].cell_size;
-    let flat: f64 = level.cell_size.iter().zip(coarsest).map(|(own, unit)| own / unit).product();
-    let radius = |x: i64| {
-        hierarchy.prob_lo[0] / coarsest[0]
-            + ((x - level.domain.lo[0]) as f64 + 0.5) * level.cell_size[0] / coarsest[0]
-    };
-    // AMReX numbers cylindrical and spherical coordinates by the power of the radius in a volume.
-    let power = hierarchy.coordinate_system.clamp(0, 2);
-    (region.lo[0]..=region.hi[0]).map(|x| flat * radius(x).abs().powi(power)).collect()
 }

@@ -5,6 +5,7 @@ mod deviation;
 mod difference;
 mod errors;
 mod mesh;
+mod needs;
 mod particles;
 mod report;
 

@@ -15,7 +15,9 @@ pub struct VerifyReport {
     pub damage: Vec<Damage>,
     /// The errors of each field. It is empty if there was no original.
     pub fields: Vec<FieldErrors>,
-    /// Likewise for the components of extra MultiFabs, each named after its MultiFab's path.
+    /// The names of the original's fields that the archive leaves out on purpose.
+    pub omitted: Vec<String>,
+    /// The errors of the components of extra MultiFabs, each named after its MultiFab's path.
     pub extras: Vec<FieldErrors>,
     /// Likewise for the components of particles.
     pub components: Vec<ComponentErrors>,
@@ -53,6 +55,7 @@ impl VerifyReport {
         let breach = |(name, count)| format!("{count} values of {name:?} break its bound or range");
         (self.damage.first().map(|damage| damage.problem.clone()))
             .or_else(|| broken.map(breach))
+            .or_else(|| self.fields.iter().find_map(FieldErrors::missed_need))
             .or_else(|| self.difference.clone())
     }
 }

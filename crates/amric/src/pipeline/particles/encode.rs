@@ -134,7 +134,7 @@ impl<'a> SpeciesEncoding<'a> {
                 });
             }
             let ColumnSummary { range, bytes, exact } = *summary;
-            Tally { range, stored_bytes: bytes as u64, exact, bulk }
+            Tally { range, stored_bytes: bytes as u64, exact, bulk, ..Tally::EMPTY }
         };
         Ok((bytes, summary.columns.iter().enumerate().map(tally).collect()))
     }
@@ -167,6 +167,8 @@ impl<'a> SpeciesEncoding<'a> {
             range: tally.range,
             stored_bytes: tally.stored_bytes,
             exact: tally.exact,
+            largest_error: None,
+            needs: Vec::new(),
         };
         SpeciesIndex {
             species: self.species().clone(),
