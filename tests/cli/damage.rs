@@ -21,7 +21,10 @@ fn contents(path: &Path) -> Vec<u8> {
 fn restore(engine: &mut Engine, path: &Path) -> Option<Vec<u8>> {
     let clear = |error: amric::Error| assert_ne!(error.kind(), ErrorKind::Internal, "{error}");
     let archive = Archive::open(path).map_err(clear).ok()?;
-    let sound = engine.verify(None, &archive).map_err(clear).is_ok_and(|report| report.ok);
+    // A restore needs none of the second copies.
+    let is_spare = |damage: &amric::Damage| damage.problem.contains("second copies");
+    let report = engine.verify(None, &archive).map_err(clear);
+    let sound = report.is_ok_and(|report| report.damage.iter().all(is_spare));
     let (output, mut options) = (path.with_file_name("out"), RestoreOptions::default());
     options.force = true;
     assert_eq!(engine.decompress(&archive, &output, &options).map_err(clear).is_ok(), sound);

@@ -34,7 +34,7 @@ fn foreign_input_is_named_for_what_it_is() {
     scratch.fails("compress gone -o a.h5 --lossless", 1, "gone: No such file");
     scratch.fails("compress plt/Level_0 -o a.h5 --lossless", 1, "not a plotfile");
     scratch.fails("compress notes.txt -o a.h5 --lossless", 1, "neither a plotfile");
-    scratch.fails("compress done.h5 -o a.h5 --lossless", 1, "is an amric archive");
+    scratch.fails("sweep done.h5", 1, "is an amric archive");
     scratch.fails("decompress notes.txt -o out", 1, "not an amric archive");
     scratch.fails("verify plt", 1, "not an amric archive");
     scratch.fails("compress plt -o no/a.h5 --lossless", 1, "no: No such file");

@@ -76,3 +76,58 @@ fn two_inputs_of_one_name_are_refused() {
     std::fs::rename(scratch.path("plt1"), scratch.path("other/plt0")).unwrap();
     scratch.fails("compress plt0 other/plt0 -o out --lossless", 2, "both become");
 }
+
+/// Changes the last value of a data file, and leaves its size as it is.
+fn change_a_value(scratch: &Scratch, file: &str) {
+    scratch.edit(file, |bytes| {
+        let last = bytes.len() - 8;
+        bytes[last..].copy_from_slice(&1e9f64.to_le_bytes());
+    });
+}
+
+#[test]
+fn the_quick_check_looks_at_every_level_all_text_and_small_files() {
+    let faults: [(&str, fn(&Scratch)); 5] = [
+        ("on level 0", |scratch| change_a_value(scratch, "plt/Level_0/Cell_D_00000")),
+        ("on level 1", |scratch| change_a_value(scratch, "plt/Level_1/Cell_D_00000")),
+        ("plt/Header", |scratch| scratch.replace("plt/Header", "V1.1", "V1.2")),
+        ("plt/job_info", |scratch| scratch.replace("plt/job_info", "1", "2")),
+        ("plt/new", |scratch| std::fs::write(scratch.path("plt/new"), "").unwrap()),
+    ];
+    for (named, change) in faults {
+        let scratch = Scratch::with("formats/header-v1");
+        std::fs::write(scratch.path("plt/job_info"), "seed = 1").unwrap();
+        scratch.ok("compress plt -o all/ --rel 1e-3");
+        assert!(scratch.ok("compress plt -o all/ --rel 1e-3").contains("only a quick check"));
+        change(&scratch);
+        let output = scratch.run("compress plt -o all/ --rel 1e-3");
+        let [report, complaint] =
+            [output.stdout, output.stderr].map(|b| String::from_utf8(b).unwrap());
+        assert!(output.status.code() == Some(1) && complaint.contains(named), "{complaint}");
+        assert!(!report.contains("times smaller"), "{report}");
+    }
+}
+
+#[test]
+fn a_file_that_is_added_during_a_resumed_verification_is_noticed() {
+    let scratch = Scratch::with("formats/header-v1");
+    std::fs::File::create(scratch.path("plt/sparse")).unwrap().set_len(1 << 26).unwrap();
+    scratch.ok("compress plt -o all/ --rel 1e-3");
+    let (mut engine, ranks) = (amric::Engine::cpu(1).unwrap(), amric::Ranks::alone());
+    let mut options = amric::CompressOptions::new(amric::Bound::Rel(1e-3));
+    options.verify = true;
+    let batch = amric::Batch::new(&ranks, &[scratch.path("plt")], scratch.path("all"), &options);
+    let (mut batch, progress) = (batch.unwrap(), engine.progress());
+    let status = std::thread::scope(|scope| {
+        scope.spawn(|| {
+            // The plotfile has been listed once there is any progress.
+            while progress.bytes().1 == 0 {
+                std::thread::sleep(std::time::Duration::from_micros(100));
+            }
+            std::fs::write(scratch.path("plt/late"), "").unwrap();
+        });
+        engine.compress_next(&ranks, &mut batch).unwrap().unwrap().status.clone()
+    });
+    let amric::BatchStatus::Failed { error } = status else { panic!("{status:?}") };
+    assert!(error.contains("still being written"), "{error}");
+}

@@ -3,7 +3,7 @@
 use crate::bound::Bound;
 use crate::error::Result;
 use crate::options::fields_named;
-use crate::pipeline::{ChunkCache, Contents, Index, SpeciesContents};
+use crate::pipeline::{ChunkCache, Contents, Index, PartStore, SpeciesContents};
 use amric_archive::Store;
 use amric_archive::format::Origin;
 use amric_core::Hierarchy;
@@ -27,21 +27,39 @@ pub struct Archive {
 impl Archive {
     /// Opens an archive and checks its index. Chunks are checked as they are read.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let (store, index): (_, Index) = Store::open(path.as_ref())?;
+        Ok(Self::of_store(Store::open(path.as_ref())?))
+    }
+
+    /// Opens an archive that may be damaged, for a salvage. Errors call it `name`.
+    pub(crate) fn recover(path: &Path, name: &Path) -> Result<Self> {
+        Ok(Self::of_store(Store::recover(path, name)?))
+    }
+
+    fn of_store((store, index): (Store, Index)) -> Self {
         let store = Arc::new(store);
+        Self::assemble(index, store.clone(), store)
+    }
+
+    /// The archive in `store`, as it is with this `index` and with these `parts` for its chunks.
+    pub(crate) fn assemble(index: Index, store: Arc<Store>, parts: Arc<dyn PartStore>) -> Self {
         let mesh =
-            |n: usize| Contents::new(store.path(), n, index.meshes[n].clone(), store.clone());
+            |n: usize| Contents::new(store.path(), n, index.meshes[n].clone(), parts.clone());
         let species = |n: usize| {
-            SpeciesContents::new(store.path(), n, index.species[n].clone(), store.clone())
+            SpeciesContents::new(store.path(), n, index.species[n].clone(), parts.clone())
         };
-        Ok(Self {
+        Self {
             contents: mesh(0),
             extras: (1..index.meshes.len()).map(mesh).collect(),
             species: (0..index.species.len()).map(species).collect(),
             cache: Mutex::new(ChunkCache::new(CACHED_CHUNKS)),
             index,
             store,
-        })
+        }
+    }
+
+    /// Its own mesh, and then the extra ones.
+    pub(crate) fn meshes(&self) -> impl Iterator<Item = &Contents> {
+        std::iter::once(&self.contents).chain(&self.extras)
     }
 
     /// The levels, fields and geometry.

@@ -4,8 +4,11 @@ use crate::archive::Archive;
 use crate::error::Result;
 use crate::operations::bench::{self, CodecBenchmark};
 use crate::operations::compress::{self, CompressReport};
-use crate::operations::decompress::{self, RestoreReport};
+use crate::operations::damage::{self, ParityInfo, RepairReport};
+use crate::operations::decompress::{self, RestoreReport, SalvageReport};
 use crate::operations::in_situ;
+use crate::operations::recompress::recompress;
+use crate::operations::run::{self, Batch, BatchItem, RunRestoreReport};
 use crate::operations::sweep::{self, Trial};
 use crate::operations::verify::{self, VerifyReport};
 use crate::options::{CompressOptions, RestoreOptions};
@@ -13,6 +16,7 @@ use crate::pipeline::{Workers, lock};
 use crate::progress::Progress;
 use crate::ranks::Ranks;
 use crate::source::{Plotfile, Snapshot};
+use amric_archive::chombo::FileKind;
 use std::path::Path;
 
 /// Compresses, restores and verifies. With a given preset, its results never depend on its threads
@@ -67,7 +71,7 @@ impl Engine {
     }
 
     /// Compresses the plotfile at `input` into an archive at `output`, which appears only once it
-    /// is whole and on the disk.
+    /// is whole and on the disk. If `input` is an archive, the bounds hold against its original.
     pub fn compress(
         &mut self,
         input: impl AsRef<Path>,
@@ -86,7 +90,22 @@ impl Engine {
         output: impl AsRef<Path>,
         options: &CompressOptions,
     ) -> Result<CompressReport> {
-        compress::compress(&self.workers, ranks, input.as_ref(), output.as_ref(), options)
+        let (input, output) = (input.as_ref(), output.as_ref());
+        let is_archive = || Ok(input.is_file() && FileKind::of(input) == FileKind::Archive);
+        if ranks.broadcast_flag(ranks.on_first(is_archive)? == Some(true)) {
+            return recompress(&self.workers, ranks, input, output, options);
+        }
+        compress::compress(&self.workers, ranks, input, output, options)
+    }
+
+    /// Collective: gives the next input of `batch` its archive, and says what became of it; `None`
+    /// if none was left. An input's failure is in its item, so an error is only an interruption.
+    pub fn compress_next<'a>(
+        &mut self,
+        ranks: &Ranks,
+        batch: &'a mut Batch,
+    ) -> Result<Option<&'a BatchItem>> {
+        batch.advance(&self.workers, ranks)
     }
 
     /// Collective: compresses the boxes of all `ranks` into an archive at rank 0's `output`, which
@@ -161,6 +180,54 @@ impl Engine {
         options: &RestoreOptions,
     ) -> Result<RestoreReport> {
         decompress::decompress(&self.workers, ranks, archive, output.as_ref(), options)
+    }
+
+    /// Collective: restores at `output` the run whose archives a [`Batch`] put into `folder`. It
+    /// fails if one is missing, and `options` can choose no part or format.
+    pub fn decompress_run(
+        &mut self,
+        ranks: &Ranks,
+        folder: impl AsRef<Path>,
+        output: impl AsRef<Path>,
+        options: &RestoreOptions,
+    ) -> Result<RunRestoreReport> {
+        run::decompress_run(&self.workers, ranks, folder.as_ref(), output.as_ref(), options)
+    }
+
+    /// Restores all that is intact, or that its parity gives back, of an archive that is damaged or
+    /// cut short. Lost cells become NaN, and lost particles and files are left out.
+    pub fn salvage(
+        &mut self,
+        archive: impl AsRef<Path>,
+        output: impl AsRef<Path>,
+        options: &RestoreOptions,
+    ) -> Result<SalvageReport> {
+        decompress::salvage(&self.workers, archive.as_ref(), output.as_ref(), options)
+    }
+
+    /// Gives a sound archive of any version parity of this `share` of its size, in place of any that
+    /// it has. A protected copy is written beside it, and takes its name only when it is whole.
+    pub fn protect(&mut self, archive: impl AsRef<Path>, share: f64) -> Result<ParityInfo> {
+        let (path, progress) = (archive.as_ref(), &self.workers.progress);
+        self.workers.install(|| damage::protect(progress, path, share))
+    }
+
+    /// Rebuilds an archive from its parity at `output`, where `force` lets it replace another. If the
+    /// damage is too much, the output is the best that can be made, and the report says so.
+    pub fn repair(
+        &mut self,
+        archive: impl AsRef<Path>,
+        output: impl AsRef<Path>,
+        force: bool,
+    ) -> Result<RepairReport> {
+        let (path, output) = (archive.as_ref(), output.as_ref());
+        self.workers.install(|| damage::repair(&self.workers.progress, path, output, force))
+    }
+
+    /// Like [`verify`](Self::verify) with no original, for an archive that may be too damaged to open.
+    pub fn audit(&mut self, archive: impl AsRef<Path>) -> Result<VerifyReport> {
+        let path = archive.as_ref();
+        self.workers.install(|| verify::audit(&self.workers, path))
     }
 
     /// Decodes all of an archive, and if there is an `original`, compares the two. Damage and

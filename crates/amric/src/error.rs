@@ -41,9 +41,13 @@ pub enum ErrorKind {
 }
 
 impl Error {
-    /// An error with this message.
+    /// An error with this message. One about damage says which command helps.
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into() }
+        let mut message = message.into();
+        if kind == ErrorKind::Damaged && !message.contains("`amric ") {
+            message += "; for an archive, try `amric repair` or `amric decompress --salvage`";
+        }
+        Self { kind, message }
     }
 
     /// Which kind of error this is.

@@ -2,13 +2,14 @@
 
 use crate::operations::array;
 use crate::{Archive, Bound, BoxValues, CompressOptions, Engine, Error, ErrorKind};
-use crate::{IndexBox, Precision, Ranks, Result};
+use crate::{IndexBox, Precision, Result};
 
 pub use crate::operations::array::CompressedArray;
 #[cfg(feature = "mpi")]
 pub use crate::operations::bench::{IoBench, IoReport};
 pub use crate::operations::read::Probe;
-pub use crate::output::Staging;
+pub use crate::operations::run::is_only_archives;
+pub use crate::output::{Staging, leftovers, make_folder};
 pub use crate::pipeline::guarded;
 pub use crate::source::Fetch;
 
@@ -30,7 +31,11 @@ pub fn compress_array(
 
 /// Collective: runs the benchmark of writes on ranks of MPI.
 #[cfg(feature = "mpi")]
-pub fn bench_io(engine: &mut Engine, ranks: &Ranks, bench: &IoBench<'_>) -> Result<IoReport> {
+pub fn bench_io(
+    engine: &mut Engine,
+    ranks: &crate::Ranks,
+    bench: &IoBench<'_>,
+) -> Result<IoReport> {
     bench.run(&engine.workers, ranks)
 }
 
@@ -42,9 +47,4 @@ pub fn error(kind: ErrorKind, message: impl Into<String>) -> Error {
 /// The bound that a field of the archive keeps to, without the cost of a whole description.
 pub fn resolved_bound(archive: &Archive, field: usize) -> Bound {
     archive.contents.index.fields[field].resolved
-}
-
-/// Collective: rank 0's words.
-pub fn broadcast(ranks: &Ranks, words: Vec<u64>) -> Vec<u64> {
-    ranks.broadcast(words)
 }

@@ -58,11 +58,14 @@ pub use h5z_amric::FILTER_ID;
 pub use ndarray;
 pub use operations::bench::{CodecBenchmark, DeviceBenchmark, DeviceSpeeds, ParticleBenchmark};
 pub use operations::compress::CompressReport;
-pub use operations::decompress::RestoreReport;
-pub use operations::info::{
-    ArchiveInfo, FieldInfo, Info, LevelInfo, MultiFabInfo, NeedInfo, SpeciesInfo,
-};
+pub use operations::damage::{ParityCheck, ParityInfo, RepairReport};
+pub use operations::decompress::{RestoreReport, SalvageReport};
+pub use operations::info::{ArchiveInfo, FieldInfo, Info, LevelInfo, MultiFabInfo, SpeciesInfo};
+pub use operations::info::{NeedInfo, Provenance};
 pub use operations::particles::Particles;
+pub use operations::run::{
+    Batch, BatchItem, BatchReport, BatchStatus, BatchTotals, RunRestoreReport,
+};
 pub use operations::sweep::{FieldTrial, Trial};
 pub use operations::verify::{ComponentErrors, Damage, FieldErrors, VerifyReport};
 pub use options::{CompressOptions, Format, ParticleOrder, RestoreOptions, Selection};

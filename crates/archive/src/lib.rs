@@ -12,4 +12,4 @@ pub mod h5;
 mod store;
 
 pub use error::{Error, ErrorKind, Result};
-pub use store::{Store, Writer};
+pub use store::{Store, Writer, find_trailer};

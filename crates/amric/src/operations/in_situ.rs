@@ -1,7 +1,8 @@
 //! Writing an archive straight from a simulation's memory. A chunk holds boxes of one rank, so raw
 //! values never move between ranks.
 
-use super::compress::{MeshShare, Work, write_archive};
+use super::compress::{Label, MeshShare, Work, write_archive};
+use crate::output::leftovers;
 use crate::pipeline::{Encoding, Job, Plan, Workers};
 use crate::source::{Snapshot, about_box};
 use crate::{CompressOptions, CompressReport, Error, Hierarchy, Level, Ranks, Result};
@@ -28,9 +29,10 @@ pub fn write(
         Ok(MeshShare { encoding: Encoding::new(workers, snapshot, plan, options)?, jobs })
     })?;
     let mut report = ranks.staged(output, options.force, None, |path| {
-        write_archive(workers, ranks, &mut Work::of_mesh(mesh), path)
+        write_archive(workers, ranks, &mut Work::of_mesh(mesh), &Label::new(None, options), path)
     })?;
     report.warnings.extend(repeated_values(ranks, snapshot));
+    report.warnings.extend(ranks.on_first(|| Ok(leftovers(output)))?.unwrap_or_default());
     Ok(report)
 }
 

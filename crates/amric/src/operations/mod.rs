@@ -3,12 +3,16 @@
 pub mod array;
 pub mod bench;
 pub mod compress;
+pub mod damage;
 pub mod decompress;
 pub mod in_situ;
 pub mod info;
 pub mod particles;
 pub mod read;
+pub mod recompress;
 mod resume;
+pub mod run;
+mod sample;
 pub mod sweep;
 mod tune;
 pub mod verify;

@@ -1,47 +1,199 @@
-//! Recognizes the archive that an earlier run made of a plotfile.
+//! Recognizes the archive that an earlier command made of a plotfile, and keeps it from being
+//! replaced by one that holds less.
 
-use super::verify::difference;
-use crate::pipeline::guarded;
-use crate::{Archive, CompressOptions, Covered, IndexBox, Plotfile, Result};
+use super::damage::parity_info;
+use super::sample::{Sample, sample};
+use super::verify::{compare, difference, misfit};
+use crate::archive::Archive;
+use crate::bound::Bound;
+use crate::error::{Error, ErrorKind, Result};
+use crate::options::{CompressOptions, Format, ParticleOrder, Request};
+use crate::pipeline::{Record, Workers};
+use crate::source::Plotfile;
+use amric_archive::format::Origin;
+use amric_kernels::Covered;
+use amric_plotfile::{DifferenceKind, Run};
+use std::collections::HashSet;
+use std::fmt::Display;
+use std::path::Path;
 
-/// The side of the block of cells in which values are compared.
-const SAMPLE_SIDE: usize = 32;
+/// A quick check reads every block of side bytes that holds a shorter stretch of a file than this.
+const SMALL_FILE_BYTES: u64 = 1 << 20;
 
 impl Archive {
-    /// Whether this looks like the result of compressing `plotfile` with `options`: the same
-    /// bounds, geometry, text, file names and file sizes, and a sample of each field within its
-    /// bound. It is quick; only [`Engine::verify`](crate::Engine::verify) is certain.
+    /// Whether this looks like the result of compressing `plotfile` with `options`: the same bounds,
+    /// geometry, text, file names and sizes, the same small side files, and a sample of every field
+    /// on every level and of the particles within its bound. It is a quick check; only
+    /// [`Engine::verify`](crate::Engine::verify) is certain.
     pub fn matches(&self, plotfile: &Plotfile, options: &CompressOptions) -> Result<bool> {
-        let index = &self.contents.index;
-        let bounds =
-            options.requests(&plotfile.hierarchy().fields)?.into_iter().map(|asked| asked.bound);
-        let alike = index.hierarchy == *plotfile.hierarchy()
-            && bounds.eq(index.fields.iter().map(|field| field.bound))
-            && options.preset.is_none_or(|preset| preset.name() == index.preset)
-            && (options.covered == Covered::Drop) == index.dropped;
-        guarded(|| {
-            Ok(alike
-                && difference(plotfile, self, &self.origin()?)?.is_none()
-                && self.agrees(plotfile)?)
-        })
+        let workers = Workers::cpu(1)?;
+        workers.install(|| Ok(quick_check(&workers, plotfile, self, options)?.is_none()))
     }
+}
 
-    /// Compares some cells of the finest level, where none is dropped.
-    fn agrees(&self, plotfile: &Plotfile) -> Result<bool> {
-        let mut levels = self.hierarchy().levels.iter().enumerate();
-        let Some((n, level)) = levels.rfind(|(_, level)| !level.boxes.is_empty()) else {
-            return Ok(true);
-        };
-        let middle = level.boxes[level.boxes.len() / 2];
-        let cells =
-            IndexBox::with_shape(middle.lo, middle.shape().map(|side| side.min(SAMPLE_SIDE)));
-        for (field, record) in self.contents.index.fields.iter().enumerate() {
-            let near = |(&was, &is): (&f64, &f64)| record.resolved.allows(was, is);
-            let original = plotfile.read_region::<f64>(field, n, cells)?;
-            if !original.iter().zip(&self.read_region(field, n, cells)?).all(near) {
-                return Ok(false);
+/// Fails, and says what to do, unless `archive` is that of `input` with these options.
+pub fn check_done(
+    workers: &Workers,
+    input: &Plotfile,
+    archive: &Archive,
+    options: &CompressOptions,
+) -> Result<()> {
+    check_holds_no_more(workers, input, archive)?;
+    let mut fault = quick_check(workers, input, archive, options)?;
+    if fault.is_none() && options.verify {
+        fault = compare(workers, Some(input), archive)?.first_fault();
+    }
+    input.check_unchanged()?;
+    let problem = match fault {
+        Some(fault) => {
+            format!("exists, but {fault}; --force replaces it, and what it holds is lost")
+        }
+        None if options.parity > 0.0 && parity_info(archive.path())?.is_none() => {
+            "exists, but has no parity; `amric protect` adds it".into()
+        }
+        None => return Ok(()),
+    };
+    Err(Error::about(ErrorKind::Exists, archive.path(), problem))
+}
+
+/// Fails if `output` is an archive of `input` that holds something which `input` no longer does.
+pub fn check_nothing_lost(workers: &Workers, input: &Plotfile, output: &Path) -> Result<()> {
+    if output.is_symlink() {
+        return Ok(());
+    }
+    match Archive::open(output).and_then(|archive| check_holds_no_more(workers, input, &archive)) {
+        Err(error) if matches!(error.kind(), ErrorKind::Exists | ErrorKind::Interrupted) => {
+            Err(error)
+        }
+        // What cannot be read is no copy of anything.
+        _ => Ok(()),
+    }
+}
+
+/// The error for an archive that holds `what`, which its input lacks.
+pub fn would_lose(archive: &Archive, input: &Plotfile, what: impl Display) -> Error {
+    let input = input.path().display();
+    let problem = format!(
+        "holds {what}, which {input} lacks; it may be the only copy, so it is never replaced: \
+         keep it, or move it away first"
+    );
+    Error::about(ErrorKind::Exists, archive.path(), problem)
+}
+
+fn check_holds_no_more(workers: &Workers, input: &Plotfile, archive: &Archive) -> Result<()> {
+    match first_only_in(archive, input)? {
+        Some(what) if sample(workers, input, archive)? == Sample::Agrees => {
+            Err(would_lose(archive, input, what))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// A field, level or file that only the archive has. It may be the archive of another plotfile.
+fn first_only_in(archive: &Archive, input: &Plotfile) -> Result<Option<String>> {
+    let (stored, own) = (archive.hierarchy(), input.hierarchy());
+    if let Some(field) = stored.fields.iter().find(|field| !own.fields.contains(field)) {
+        return Ok(Some(format!("the field {field:?}")));
+    } else if stored.levels.iter().skip(own.levels.len()).any(|level| !level.boxes.is_empty()) {
+        return Ok(Some(format!("level {}", own.levels.len())));
+    }
+    let (root, outline) = (input.path(), archive.index.outline());
+    let is_gone = |path: &Path| path.symlink_metadata().is_err();
+    let Origin::Folder(recipe) = archive.origin()? else {
+        let mut names = outline.species.iter().map(|species| &species.name);
+        return Ok(names.find(|name| is_gone(&root.join(name))).cloned());
+    };
+    // The mesh is whole, so it has lost nothing if it lies in other files now.
+    let places = recipe.places(root);
+    let mut of_mesh = HashSet::new();
+    if outline.main.is_some() {
+        let data = places.meshes[0].levels.iter().flat_map(|level| &level.boxes);
+        let files: HashSet<_> = data.map(|place| place.file).chain(recipe.index_files(0)).collect();
+        of_mesh.extend(files.into_iter().flat_map(|file| places.files.path(file).ancestors()));
+    }
+    let header = root.join("Header");
+    let mut paths = (0..places.files.count()).map(|file| places.files.path(file));
+    let gone = paths.find(|path| !of_mesh.contains(path) && *path != header && is_gone(path));
+    Ok(gone.map(|path| path.strip_prefix(root).unwrap_or(path).display().to_string()))
+}
+
+/// Why `archive` is not what compressing `input` gives, if a quick look shows it.
+fn quick_check(
+    workers: &Workers,
+    input: &Plotfile,
+    archive: &Archive,
+    options: &CompressOptions,
+) -> Result<Option<String>> {
+    let kept = input.without(&archive.index.omitted)?;
+    let input = kept.as_ref().unwrap_or(input);
+    let (origin, name) = (archive.origin()?, input.path().display());
+    let other_format = (Format::of(&origin) != Some(input.format())).then_some("formats");
+    Ok(if let Some(what) = misfit(input.hierarchy(), archive.hierarchy()).or(other_format) {
+        Some(format!("it was not made from {name}: their {what} differ"))
+    } else if let Some(difference) = difference(input, archive, &origin)? {
+        Some(match difference.kind {
+            DifferenceKind::OnlyInRecipe => {
+                format!("it holds {}, which the input lacks", difference.path.display())
+            }
+            DifferenceKind::OnlyInFolder | DifferenceKind::Changed => difference.to_string(),
+        })
+    } else if let Some(file) = changed_small_file(input, archive, &origin)? {
+        Some(format!("{} is not as it was when the archive was made", file.display()))
+    } else if let Sample::Differs(what) = sample(workers, input, archive)? {
+        Some(format!("it holds other values of {what} than {name}"))
+    } else {
+        (!has_options(input, archive, options)?).then(|| "it was made with other options".into())
+    })
+}
+
+fn changed_small_file<'a>(
+    input: &'a Plotfile,
+    archive: &Archive,
+    origin: &Origin,
+) -> Result<Option<&'a Path>> {
+    let side = origin.side();
+    for block in 0..side.blocks() {
+        let runs = side.runs(block);
+        if runs.iter().any(|run| run.extent.length < SMALL_FILE_BYTES) {
+            let stored = archive.store.side_block(side, block)?;
+            let mut bytes = vec![0; stored.len()];
+            input.files().read(&runs, &mut bytes)?;
+            let differs = |run: &&Run| bytes[run.span()] != stored[run.span()];
+            if let Some(run) = runs.iter().find(differs) {
+                return Ok(Some(input.file_name(run.extent.file)));
             }
         }
-        Ok(true)
     }
+    Ok(None)
+}
+
+/// Whether the options ask of each field and component what the archive's did.
+fn has_options(input: &Plotfile, archive: &Archive, options: &CompressOptions) -> Result<bool> {
+    let (index, own) = (&archive.index, &archive.contents.index);
+    if options.preset.is_some_and(|preset| preset.name() != own.preset) {
+        return Ok(false);
+    } else if index.provenance.as_ref().is_some_and(|made| made.options == options.flags()) {
+        return Ok(true);
+    }
+    let bounds = |records: &[Record]| records.iter().map(|record| record.bound).collect::<Vec<_>>();
+    let fields = options.requests(&[&own.hierarchy.fields[..], &index.omitted].concat())?;
+    let (kept, omitted) = fields.split_at(own.fields.len());
+    let is_met = |(asked, stored): (&Request, &Record)| {
+        let needs = asked.needs.iter().map(|need| (need.measure.name(), need.limit));
+        asked.bound == stored.bound
+            && needs.eq(stored.needs.iter().map(|need| (&need.measure[..], need.limit)))
+    };
+    let species = options.species_requests(&index.outline().species, true)?;
+    let names: Vec<_> = input.extras().iter().map(|extra| extra.name.clone()).collect();
+    let extras: Vec<_> = names.iter().zip(options.extra_bounds(&names)?).collect();
+    Ok(kept.iter().zip(&own.fields).all(is_met)
+        && omitted.iter().all(|asked| asked.bound == Bound::Omit)
+        && (options.covered == Covered::Drop) == own.dropped
+        && species.iter().zip(&index.species).all(|(asked, stored)| {
+            asked.bounds == bounds(&stored.columns)
+                && (asked.order == ParticleOrder::Keep) == stored.order_kept
+        })
+        && index.meshes[1..].iter().all(|mesh| {
+            mesh.fields.iter().all(|field| extras.contains(&(&mesh.name, field.bound)))
+        }))
 }

@@ -1,6 +1,7 @@
 //! What a caller chooses for compressing, and what that asks of each field.
 
 use crate::bound::{Bound, Terms};
+use crate::error::{Error, Result};
 use crate::science::Need;
 use amric_kernels::{Covered, Preset};
 
@@ -31,6 +32,8 @@ pub struct CompressOptions {
     /// Bounds for extra MultiFabs, by a pattern of their path, such as `raw_fields/*`. The others
     /// are exact.
     pub extras: Vec<(String, Bound)>,
+    /// The share of the archive's size that is added as parity, from 0 to 0.5.
+    pub parity: f64,
     /// Read the archive back and check it against the original before it gets its name.
     pub verify: bool,
     /// Replace an existing archive.
@@ -79,6 +82,7 @@ impl CompressOptions {
             components: Vec::new(),
             particle_order: ParticleOrder::Keep,
             extras: Vec::new(),
+            parity: 0.0,
             verify: false,
             force: false,
             allow_incomplete: false,
@@ -108,12 +112,17 @@ impl CompressOptions {
 
     /// The same options with no bound on anything.
     pub(crate) fn exact(&self) -> Self {
-        let Self { preset, verify, force, allow_incomplete, .. } = *self;
-        Self { preset, verify, force, allow_incomplete, ..Self::new(Bound::Lossless) }
+        let Self { preset, parity, verify, force, allow_incomplete, .. } = *self;
+        Self { preset, parity, verify, force, allow_incomplete, ..Self::new(Bound::Lossless) }
     }
 
     /// The options of an extra mesh.
     pub(crate) fn for_extra(&self, bound: Bound) -> Self {
         Self { bound, ..self.exact() }
     }
+}
+
+pub(crate) fn checked_parity(share: f64) -> Result<f64> {
+    let advice = || Error::usage("parity is a share from 0% to 50%, such as 2%");
+    (0.0..=amric_parity::MAX_SHARE).contains(&share).then_some(share).ok_or_else(advice)
 }

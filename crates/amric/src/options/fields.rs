@@ -1,6 +1,6 @@
 //! What the options ask of each field.
 
-use super::compress::CompressOptions;
+use super::compress::{CompressOptions, checked_parity};
 use super::names::matching;
 use crate::bound::{Bound, Target};
 use crate::error::Result;
@@ -29,6 +29,7 @@ impl Request {
 impl CompressOptions {
     /// The request of each field that has one of these `names`.
     pub(crate) fn requests(&self, names: &[String]) -> Result<Vec<Request>> {
+        checked_parity(self.parity)?;
         self.terms.bound()?;
         let general = self.bound.checked_for(Target::Mesh)?;
         let mut requests: Vec<_> =

@@ -8,6 +8,7 @@ mod particles;
 mod restore;
 mod text;
 
+pub(crate) use compress::checked_parity;
 pub use compress::{CompressOptions, ParticleOrder};
 pub use fields::Request;
 pub use names::{fields_named, matching};

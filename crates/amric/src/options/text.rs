@@ -1,6 +1,6 @@
 //! Options as text: the one parser behind the command line, C, Python and AMReX's inputs file.
 
-use super::compress::{CompressOptions, ParticleOrder};
+use super::compress::{CompressOptions, ParticleOrder, checked_parity};
 use super::config;
 use crate::bound::{Bound, Terms};
 use crate::error::{Error, Result};
@@ -10,7 +10,8 @@ use std::path::Path;
 
 /// The keys that [`CompressOptions::set`] takes.
 const KEYS: &str = "rel, abs, pwrel, floor, rate, lossless, bound, field, keep, preset, covered, \
-    positions, particles, component, particle-order, extra, config, verify, force, allow-incomplete";
+    positions, particles, component, particle-order, extra, config, parity, verify, \
+    force, allow-incomplete";
 
 impl CompressOptions {
     /// Sets an option from text. The `key` is the command line's flag without its dashes, and may
@@ -46,6 +47,7 @@ impl CompressOptions {
                 self.particle_order = choice(ParticleOrder::ALL, ParticleOrder::name, value)?;
             }
             "extra" => self.extras.push(named_bound(value)?),
+            "parity" => self.parity = parity(value)?,
             "verify" => self.verify = switch(value)?,
             "force" => self.force = switch(value)?,
             "allow-incomplete" => self.allow_incomplete = switch(value)?,
@@ -80,6 +82,29 @@ impl CompressOptions {
         std::mem::take(&mut self.terms).bound().map(drop).map_err(|why| config::about(path, why))
     }
 
+    /// The options that decide what is stored and are not at their default, as flags.
+    pub(crate) fn flags(&self) -> String {
+        let terms = self.bound.to_string();
+        let mut flags: Vec<_> = terms.split(',').map(|term| term.replace(':', " ")).collect();
+        let named =
+            [("field", &self.fields), ("extra", &self.extras), ("component", &self.components)];
+        for (key, list) in named {
+            flags.extend(list.iter().map(|(pattern, bound)| format!("{key} {pattern}={bound}")));
+        }
+        let keep = |(pattern, need): &(String, Need)| {
+            format!("keep {pattern}:{}={:e}", need.measure.name(), need.limit)
+        };
+        flags.extend(self.needs.iter().map(keep));
+        for (key, bound) in [("positions", self.positions), ("particles", self.particles)] {
+            flags.extend((bound != Bound::Lossless).then(|| format!("{key} {bound}")));
+        }
+        flags.extend(
+            (self.particle_order == ParticleOrder::Drop).then(|| "particle-order drop".into()),
+        );
+        flags.extend((self.covered == Covered::Drop).then(|| "covered drop".into()));
+        format!("--{}", flags.join(" --"))
+    }
+
     fn replace_bound(&mut self, bound: Bound) {
         self.bound = bound;
         self.terms = Terms::default();
@@ -98,6 +123,12 @@ fn named_need(text: &str) -> Result<(String, Need)> {
     let advice = || Error::usage(format!("write {text:?} as NAME:integral=1e-6"));
     let (pattern, need) = text.rsplit_once(':').ok_or_else(advice)?;
     Ok((pattern.into(), need.parse()?))
+}
+
+/// `X%`. A bare number could mean a share as well, so it is refused.
+fn parity(text: &str) -> Result<f64> {
+    let percent = text.trim().strip_suffix('%').and_then(|number| number.trim().parse().ok());
+    checked_parity(percent.unwrap_or(f64::NAN) / 100.0)
 }
 
 fn switch(word: &str) -> Result<bool> {

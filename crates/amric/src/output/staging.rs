@@ -1,51 +1,58 @@
 //! Output is written in a hidden folder beside its place, and gets its name only when it is whole.
 
-use crate::{Error, ErrorKind, Result};
+use super::partial::{Partial, leftovers};
+use super::place::{self, Product, exists};
+use crate::error::{Error, ErrorKind, Result};
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-/// How the hidden folder's name starts. Only a kill leaves one behind.
-const PREFIX: &str = ".amric-partial-";
-
 /// An output under way. Dropping it removes all that was written.
 pub struct Staging {
-    folder: tempfile::TempDir,
+    folder: Partial,
     draft: PathBuf,
     target: PathBuf,
     real_folder: PathBuf,
+    product: Product,
     force: bool,
 }
 
 impl Staging {
-    /// Checks that `target` may be written without harm to `input` or anything else.
+    /// Checks that `target`, which is to be neither an archive nor a plotfile, may be written
+    /// without harm to `input` or anything else.
     pub fn new(target: &Path, input: Option<&Path>, force: bool) -> Result<Self> {
-        let refuse = |kind, problem: &str| Err(Error::about(kind, target, problem));
+        Self::of(Product::Other, target, input, force)
+    }
+
+    /// The same for any product.
+    pub(crate) fn of(
+        product: Product,
+        target: &Path,
+        input: Option<&Path>,
+        force: bool,
+    ) -> Result<Self> {
+        let refuse = |problem: &str| Err(Error::about(ErrorKind::Usage, target, problem));
+        place::check_name(target)?;
         let Some(name) = target.file_name() else {
-            return refuse(ErrorKind::Usage, "is a folder; give the output a name of its own");
+            return refuse("is a folder; give the output a name of its own");
         };
-        let parent = target.parent().filter(|parent| *parent != "").unwrap_or(".".as_ref());
+        let (parent, target) = (place::parent(target), target.with_file_name(name));
         let real_folder = parent.canonicalize().map_err(Error::io(parent))?;
-        let real = real_folder.join(name);
         if let Some(input) = input {
             let input = input.canonicalize().map_err(Error::io(input))?;
+            let real = real_folder.join(name);
             let followed = real.canonicalize().unwrap_or_else(|_| real.clone());
             if real.starts_with(&input) || input.starts_with(followed) {
-                return refuse(ErrorKind::Usage, "overlaps the input, which is never changed");
+                return refuse("overlaps the input, which is never changed");
             }
         }
-        match real.symlink_metadata() {
-            Ok(_) if !force => return Err(exists(target)),
-            Ok(found) if !(found.is_file() || found.is_symlink() || replaceable(&real)) => {
-                return refuse(ErrorKind::Exists, "is no file or plotfile, so it is not replaced");
-            }
-            _ => {}
-        }
-        let folder = tempfile::Builder::new().prefix(PREFIX).tempdir_in(parent);
-        let folder = folder.map_err(|cause| Error::io(target)(cause.kind().into()))?;
-        let (draft, target) = (folder.path().join("draft"), target.with_file_name(name));
-        Ok(Self { folder, draft, target, real_folder, force })
+        place::check_outside_data(&target, &real_folder)?;
+        place::check_target(&target, product, force)?;
+        let folder = Partial::create(parent);
+        let folder = folder.map_err(|cause| Error::io(&target)(cause.kind().into()))?;
+        let draft = folder.path().join("draft");
+        Ok(Self { folder, draft, target, real_folder, product, force })
     }
 
     /// Writes one file at `target` with `fill`, as safely as any other output.
@@ -74,8 +81,15 @@ impl Staging {
     pub fn finish<T>(self, outcome: Result<T>) -> Result<T> {
         let value = outcome.map_err(|error| {
             let [draft, target] = [&self.draft, &self.target].map(|p| p.display().to_string());
-            Error::new(error.kind(), error.to_string().replace(&draft, &target))
+            let mut message = vec![error.to_string().replace(&draft, &target)];
+            if error.kind() == ErrorKind::Io {
+                // They may be what fills the disk.
+                message.extend(leftovers(&self.target));
+            }
+            Error::new(error.kind(), message.join("; "))
         })?;
+        // The work may have taken hours, in which something else took the name.
+        place::check_target(&self.target, self.product, self.force)?;
         match sync(&self.draft).and_then(|()| self.rename()).and_then(|()| sync(&self.real_folder))
         {
             Ok(()) => Ok(value),
@@ -103,15 +117,6 @@ impl Staging {
             _ => fs::rename(draft, target),
         }
     }
-}
-
-fn exists(target: &Path) -> Error {
-    Error::about(ErrorKind::Exists, target, "exists; give --force to replace it")
-}
-
-/// Whether a folder is a plotfile or empty. A slip of the hand must not remove any other.
-fn replaceable(folder: &Path) -> bool {
-    folder.join("Header").is_file() || folder.read_dir().is_ok_and(|mut all| all.next().is_none())
 }
 
 fn sync(path: &Path) -> io::Result<()> {

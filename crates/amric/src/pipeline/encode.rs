@@ -84,6 +84,11 @@ impl<'a> Encoding<'a> {
         self.source.hierarchy()
     }
 
+    /// Gives each field another bound, which needs no range.
+    pub fn set_bounds(&mut self, bounds: impl Iterator<Item = Bound>) {
+        self.requests.iter_mut().zip(bounds).for_each(|(request, bound)| request.bound = bound);
+    }
+
     /// The bound that a field's chunks keep to.
     pub fn resolved(&self, field: usize) -> Bound {
         let given = || self.requests[field].bound.resolve(self.ranges[field]);

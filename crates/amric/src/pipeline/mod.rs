@@ -23,7 +23,7 @@ pub use encode::Encoding;
 pub use guard::{guarded, lock};
 pub use index::{Index, MeshIndex, Record, SpeciesIndex};
 pub use particles::{ParticleSource, SpeciesContents, SpeciesEncoding};
-pub use particles::{layout, plan_particles, read_rows, spans_bytes};
+pub use particles::{layout, plan_particles, read_rows, runs, spans_bytes};
 pub use refill::{Hole, refill};
 pub use source::{Source, packed_values};
 pub use tally::{Bulk, Tallies, Tally};

@@ -97,6 +97,11 @@ impl Hdf5File {
         self.other_member.clone()
     }
 
+    /// Whether a restore gives the twin, which has the file's objects but not its bytes.
+    pub fn is_repacked(&self) -> bool {
+        self.twin.is_some()
+    }
+
     pub fn origin(&self) -> Result<Origin> {
         let (path, fields) = (self.storage.files.path(0), self.hierarchy.fields.len() as u64);
         let size = path.metadata().map_err(Error::io(path))?.len();

@@ -3,8 +3,10 @@
 //! Along axis N, index 0 lies at `domBegN`, and a cell is `dx` times `g_xNstretch` wide. With `logr`,
 //! cell i of the first axis starts at `domBeg1` times exp(i dx) instead.
 
-use crate::h5::put_scalar;
+use super::describe::level_name;
+use crate::h5::{self, Context, put_scalar};
 use hdf5::{H5Type, Location, Result};
+use std::path::Path;
 
 const ORIGIN: [&str; 3] = ["domBeg1", "domBeg2", "domBeg3"];
 const STRETCH: [&str; 3] = ["g_x1stretch", "g_x2stretch", "g_x3stretch"];
@@ -41,8 +43,15 @@ impl Pluto {
         }
     }
 
+    /// Reads the first `levels` of the plotfile at `path`.
+    pub fn of_file(path: &Path, levels: usize) -> crate::error::Result<Vec<Self>> {
+        let file = h5::open(path).reading_archive(path)?;
+        let level = |number| file.group(&level_name(number)).map(|group| Self::read(&group));
+        (0..levels).map(level).collect::<Result<_>>().reading_archive(path)
+    }
+
     /// Gives a level's group the attributes that were read.
-    pub fn write(&self, level: &Location) -> Result<()> {
+    pub(super) fn write(&self, level: &Location) -> Result<()> {
         let reals = ORIGIN.iter().zip(self.origin).chain(STRETCH.iter().zip(self.stretch));
         for (name, value) in reals {
             value.map(|value| put_scalar(level, name, value)).transpose()?;

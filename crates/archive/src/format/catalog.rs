@@ -74,6 +74,11 @@ impl Catalog {
         self.first_side
     }
 
+    /// Every part of an archive that has so many blocks of side bytes, in the order of their keys.
+    pub fn parts(&self, side_blocks: usize) -> impl Iterator<Item = Part> {
+        (0..self.first_side + side_blocks as u64).map(|key| self.part(Key(key)))
+    }
+
     /// The key of a part that is in the archive.
     pub fn key(&self, part: Part) -> Key {
         Key(match part {

@@ -1,7 +1,9 @@
 //! The index: a version, and then the sections that say what an archive holds.
 
 use super::catalog::Catalog;
+use super::member::Member;
 use super::mesh::MeshIndex;
+use super::provenance::Provenance;
 use super::record::StoredBound;
 use super::section::{Necessity, Section, Unreadable, list, text};
 use super::species::SpeciesIndex;
@@ -15,7 +17,10 @@ pub const VERSION: u64 = 2;
 const MESH: &str = "mesh";
 const OMITTED: &str = "omitted";
 const ORIGINAL_BYTES: &str = "size";
+const PROVENANCE: &str = "provenance";
+const RUN: &str = "run";
 const SPECIES: &str = "species";
+const STALE_TABLES: &str = "stale";
 const SUBJECT: &str = "subject";
 
 /// What was archived. All but a plotfile have a blank for their own mesh.
@@ -66,6 +71,13 @@ pub struct Index<B> {
     pub omitted: Vec<String>,
     /// The size of all the original's files, if there was one and the archive records it.
     pub original_bytes: Option<u64>,
+    /// What wrote it, if it says so.
+    pub provenance: Option<Provenance>,
+    /// The other archives of a run, if this one holds the rest of its folder.
+    pub members: Option<Vec<Member>>,
+    /// The meshes that were exact in an earlier archive, and whose tables of extremes among the side
+    /// bytes are therefore the original's.
+    pub stale_tables: Vec<usize>,
 }
 
 impl<B> Index<B> {
@@ -107,6 +119,9 @@ impl<B: StoredBound> Index<B> {
             subject: Subject::Plotfile,
             omitted: Vec::new(),
             original_bytes: None,
+            provenance: None,
+            members: None,
+            stale_tables: Vec::new(),
         }
     }
 
@@ -140,6 +155,17 @@ impl<B: StoredBound> Index<B> {
         if let Some(bytes) = self.original_bytes {
             Section::write(&mut out, ORIGINAL_BYTES, Necessity::Ignorable, |b| b.put_varint(bytes));
         }
+        if let Some(provenance) = &self.provenance {
+            Section::write(&mut out, PROVENANCE, Necessity::Ignorable, |b| provenance.write(b));
+        }
+        if let Some(members) = &self.members {
+            Section::write(&mut out, RUN, Necessity::Ignorable, |b| Member::write_all(members, b));
+        }
+        for &mesh in &self.stale_tables {
+            Section::write(&mut out, STALE_TABLES, Necessity::Ignorable, |body| {
+                body.put_varint(mesh as u64);
+            });
+        }
         if self.subject != Subject::Plotfile {
             let name = self.subject.name().as_bytes();
             Section::write(&mut out, SUBJECT, Necessity::Required, |body| body.put_block(name));
@@ -167,6 +193,12 @@ impl<B: StoredBound> Index<B> {
                 (OMITTED, _) => index.omitted = list(body, text)?,
                 (ORIGINAL_BYTES, _) => index.original_bytes = Some(body.varint()?),
                 (SUBJECT, _) => index.subject = Subject::read(body)?,
+                (PROVENANCE, _) => index.provenance = Some(Provenance::read(body)?),
+                (RUN, _) => index.members = Some(Member::read_all(body)?),
+                (STALE_TABLES, _) => {
+                    let last = index.meshes.len().saturating_sub(1);
+                    index.stale_tables.push(body.at_most(last)?);
+                }
                 (_, Necessity::Ignorable) => {}
                 (_, Necessity::Required) => {
                     return Err(Unreadable::Newer(format!("the section {tag:?}")));

@@ -1,16 +1,19 @@
-//! Reads the parts of an archive from its HDF5 file.
+//! Reads the parts of an archive, through HDF5 or, after damage, by its map.
 
-use super::names::{self, GROUP, INDEX, ORIGIN};
+use super::ends::{has_signature, was_archive};
+use super::mapped::Mapped;
+use super::names::{self, INDEX, MAP, ORIGIN, SPARE};
+use super::objects::Objects;
 use crate::chombo::{self, Shown};
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::{Index, Origin, Part, Slots, StoredBound, Unreadable, blob};
-use crate::h5::{self, Context};
-use amric_core::wire::{Malformed, Reader};
+use crate::format::map::Map;
+use crate::format::{Catalog, Index, Origin, Part, StoredBound, Unreadable, blob};
+use amric_core::wire::Reader;
 use amric_plotfile::SideBytes;
-use hdf5::{Dataset, Group, LinkType};
-use std::collections::BTreeMap;
-use std::io::Read;
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
+
+const GONE: &str = "it lies past the file's end or in a bad sector";
 
 /// An archive's file, open to read.
 pub struct Store {
@@ -19,48 +22,53 @@ pub struct Store {
     pub bytes: u64,
     /// Whether the file holds the Chombo view.
     pub has_view: bool,
-    group: Group,
-    members: BTreeMap<String, LinkType>,
-    /// The levels of each mesh.
-    meshes: Vec<Vec<LevelData>>,
+    access: Access,
 }
 
-struct LevelData {
-    /// A level that cannot be opened spoils only its own chunks.
-    dataset: Result<Dataset>,
-    slots: Slots,
+enum Access {
+    Hdf5(Objects),
+    Mapped(Mapped, Catalog),
 }
 
 impl Store {
     /// Opens the file and reads its index. What is no archive is an error of the kind `Input`.
     pub fn open<B: StoredBound>(path: &Path) -> Result<(Self, Index<B>)> {
-        let foreign = || Error::about(ErrorKind::Input, path, "is not an amric archive");
+        let (bytes, foreign) = (file_bytes(path)?, || foreign(path));
         if !has_signature(path)? {
-            return Err(foreign());
+            let damaged = was_archive(path, bytes)?;
+            return Err(if damaged {
+                Error::damaged(path, "its start is lost")
+            } else {
+                foreign()
+            });
         }
-        let file = h5::open(path).reading_archive(path)?;
-        let top = h5::members(&file).reading_archive(path)?;
-        if top.get(GROUP) != Some(&LinkType::Hard) {
-            return Err(foreign());
+        let objects = Objects::open(path, bytes)?.ok_or_else(foreign)?;
+        let has_view = objects.has_view;
+        Self { path: path.into(), bytes, has_view, access: Access::Hdf5(objects) }.with_index()
+    }
+
+    /// Opens a file that may be damaged or cut short, by either copy of its map and of its index.
+    /// One that has no map is opened as usual. Errors call it `name`.
+    pub fn recover<B: StoredBound>(path: &Path, name: &Path) -> Result<(Self, Index<B>)> {
+        let bytes = file_bytes(path)?;
+        let Some(mapped) = Mapped::find(path, bytes)? else { return Self::open(path) };
+        let access = Access::Mapped(mapped, Catalog::default());
+        Self { path: name.into(), bytes, has_view: false, access }.with_index()
+    }
+
+    fn with_index<B: StoredBound>(mut self) -> Result<(Self, Index<B>)> {
+        let index = Index::read(&self.metadata(INDEX)?).map_err(|why| match why {
+            Unreadable::Malformed(why) => self.unreadable(INDEX, why),
+            Unreadable::Newer(_) => Error::about(ErrorKind::Unsupported, &self.path, why),
+        })?;
+        if index.catalog().chunks() > self.bytes {
+            return Err(self.unreadable(INDEX, "it lists more chunks than the file can hold"));
         }
-        let group = file.group(GROUP).reading_archive(path)?;
-        let mut store = Self {
-            path: path.into(),
-            bytes: path.metadata().map_err(Error::io(path))?.len(),
-            has_view: top.contains_key(&chombo::level_name(0)),
-            members: h5::members(&group).reading_archive(path)?,
-            group,
-            meshes: Vec::new(),
-        };
-        let index = store.index()?;
-        for (number, mesh) in index.meshes.iter().enumerate() {
-            let open = |level| LevelData {
-                dataset: store.dataset(&names::level(number, level)),
-                slots: Slots::of(&mesh.plan, level),
-            };
-            store.meshes.push((0..mesh.plan.0.len()).map(open).collect());
+        match &mut self.access {
+            Access::Hdf5(objects) => objects.open_meshes(&index),
+            Access::Mapped(_, catalog) => *catalog = index.catalog(),
         }
-        Ok((store, index))
+        Ok((self, index))
     }
 
     /// The path that it was opened by.
@@ -70,101 +78,112 @@ impl Store {
 
     /// The stored bytes of a part, whose checksum is the caller's to check.
     pub fn read(&self, part: Part) -> Result<Vec<u8>> {
-        match part {
-            Part::Chunk { mesh, job } => {
-                let LevelData { dataset, slots } = &self.meshes[mesh][job.level];
-                let dataset = dataset.as_ref().map_err(Error::clone)?;
-                h5::read_chunk(dataset, slots.start(job), self.bytes).reading_archive(&self.path)
+        match &self.access {
+            Access::Hdf5(objects) => objects.read(part),
+            Access::Mapped(mapped, catalog) => {
+                let bytes = mapped.map.part(catalog.key(part)).and_then(|at| mapped.read(at));
+                bytes.ok_or_else(|| self.unreadable(&names::of(part), GONE))
             }
-            Part::Particles { species, chunk } => self.whole(&names::particles(species, chunk)),
-            Part::Side(block) => self.whole(&names::side(block)),
         }
+    }
+
+    /// The stored bytes of a part, if the checksum in which every part ends holds.
+    pub fn read_intact(&self, part: Part) -> Result<Vec<u8>> {
+        let bytes = self.read(part)?;
+        blob::unseal(&bytes).map_err(|why| self.unreadable(&names::of(part), why))?;
+        Ok(bytes)
     }
 
     /// What the original was.
     pub fn origin<B>(&self, index: &Index<B>) -> Result<Origin> {
-        let bytes = self.blob(ORIGIN, blob::MAX_METADATA_BYTES)?;
+        let bytes = self.metadata(ORIGIN)?;
         let origin = Origin::read(Reader::new(&bytes), index.outline());
-        let origin = origin.map_err(self.malformed(ORIGIN))?;
-        if origin.side().blocks() > self.members.len() {
-            let why = Malformed("it lists more side bytes than there are");
-            return Err(self.malformed(ORIGIN)(why));
+        let origin = origin.map_err(|why| self.unreadable(ORIGIN, why))?;
+        let most_blocks = match &self.access {
+            Access::Hdf5(objects) => objects.count(),
+            Access::Mapped(mapped, _) => mapped.map.parts.len(),
+        };
+        if origin.side().blocks() > most_blocks {
+            return Err(self.unreadable(ORIGIN, "it lists more side bytes than there are"));
         }
         Ok(origin)
     }
 
     /// One block of the side bytes, checked and unpacked.
     pub fn side_block(&self, side: &SideBytes, block: usize) -> Result<Vec<u8>> {
-        let length = side.block_bytes(block);
-        let whole = |bytes: Vec<u8>| {
-            if bytes.len() == length { Ok(bytes) } else { Err(Malformed("it is too short")) }
-        };
-        let bytes = blob::unpack(&self.read(Part::Side(block))?, length).and_then(whole);
-        bytes.map_err(self.malformed(&names::side(block)))
+        let (part, length) = (Part::Side(block), side.block_bytes(block));
+        match blob::unpack(&self.read(part)?, length) {
+            Ok(bytes) if bytes.len() == length => Ok(bytes),
+            Ok(_) => Err(self.unreadable(&names::of(part), "it is too short")),
+            Err(why) => Err(self.unreadable(&names::of(part), why)),
+        }
     }
 
     /// What the side bytes take in the file.
     pub fn stored_side_bytes(&self, side: &SideBytes) -> Result<u64> {
-        (0..side.blocks()).map(|block| Ok(self.dataset(&names::side(block))?.storage_size())).sum()
+        let size = |block| self.objects()?.dataset(&names::of(Part::Side(block)));
+        (0..side.blocks()).map(|block| Ok(size(block)?.storage_size())).sum()
+    }
+
+    /// Checks the map and the second copies, which nothing but a salvage reads, if there are any.
+    pub fn check_spare(&self) -> Result<()> {
+        let objects = self.objects()?;
+        if !objects.has(MAP) && !objects.has(SPARE) {
+            return Ok(());
+        }
+        let mut expected = objects.whole(MAP)?;
+        let wrong = || self.unreadable(MAP, "its checksum does not match its bytes");
+        let map = Map::read(&expected).ok_or_else(wrong)?;
+        expected.extend(objects.whole(ORIGIN)?);
+        if map.indexes[0].length > 0 {
+            expected.extend(objects.whole(INDEX)?);
+        }
+        match objects.whole(SPARE)?.strip_prefix(&expected[..]) {
+            Some(room) if room.iter().all(|&byte| byte == 0) => Ok(()),
+            _ => Err(self.unreadable(SPARE, "it differs from what it is a copy of")),
+        }
     }
 
     /// Writes a file at `path` that shows a part of the archive's own mesh in Chombo's layout. Its
     /// readers look for the archive at `archive`.
     pub fn write_view(&self, path: &Path, shown: Shown<'_>, archive: &Path) -> Result<()> {
-        let dataset = |level: usize| self.meshes[0][level].dataset.as_ref().map_err(Error::clone);
-        chombo::write_view(path, shown, archive, dataset)
+        let objects = self.objects()?;
+        chombo::write_view(path, shown, archive, |level| objects.level(0, level))
     }
 
-    fn index<B: StoredBound>(&self) -> Result<Index<B>> {
-        let index = Index::read(&self.blob(INDEX, blob::MAX_METADATA_BYTES)?);
-        let index = index.map_err(|why| match why {
-            Unreadable::Malformed(why) => self.malformed(INDEX)(why),
-            Unreadable::Newer(_) => Error::about(ErrorKind::Unsupported, &self.path, why),
-        })?;
-        if index.catalog().chunks() > self.bytes {
-            let why = Malformed("it lists more chunks than the file can hold");
-            return Err(self.malformed(INDEX)(why));
+    fn objects(&self) -> Result<&Objects> {
+        match &self.access {
+            Access::Hdf5(objects) => Ok(objects),
+            Access::Mapped(..) => Err(Error::damaged(&self.path, "it is open only for a salvage")),
         }
-        Ok(index)
     }
 
-    fn malformed(&self, name: &str) -> impl Fn(Malformed) -> Error {
-        move |why| Error::damaged(&self.path, format_args!("/{GROUP}/{name} is unreadable: {why}"))
-    }
-
-    /// A dataset of the archive. No link or mapping is followed, since it could leave the file.
-    fn dataset(&self, name: &str) -> Result<Dataset> {
-        let missing = || self.malformed(name)(Malformed("it is not in the file"));
-        if self.members.get(name) != Some(&LinkType::Hard) {
-            return Err(missing());
+    /// The index or the origin, unpacked.
+    fn metadata(&self, name: &str) -> Result<Vec<u8>> {
+        let unpack = |bytes: Vec<u8>| blob::unpack(&bytes, blob::MAX_METADATA_BYTES);
+        match &self.access {
+            Access::Hdf5(objects) => {
+                unpack(objects.whole(name)?).map_err(|why| self.unreadable(name, why))
+            }
+            Access::Mapped(mapped, _) => {
+                let copies = if name == INDEX { mapped.map.indexes } else { mapped.map.origins };
+                let intact = copies.into_iter().find_map(|copy| unpack(mapped.read(copy)?).ok());
+                intact.ok_or_else(|| self.unreadable(name, "both its copies are lost"))
+            }
         }
-        let dataset = self.group.dataset(name).reading_archive(&self.path)?;
-        let inside = h5::is_self_contained(&dataset).reading_archive(&self.path)?;
-        if inside { Ok(dataset) } else { Err(missing()) }
     }
 
-    /// All of a dataset of bytes.
-    fn whole(&self, name: &str) -> Result<Vec<u8>> {
-        let dataset = self.dataset(name)?;
-        if dataset.size() as u64 > self.bytes {
-            return Err(self.malformed(name)(Malformed("it is larger than the file")));
-        }
-        dataset.read_raw().reading_archive(&self.path)
-    }
-
-    fn blob(&self, name: &str, limit: usize) -> Result<Vec<u8>> {
-        blob::unpack(&self.whole(name)?, limit).map_err(self.malformed(name))
+    fn unreadable(&self, name: &str, why: impl Display) -> Error {
+        names::unreadable(&self.path, name, why)
     }
 }
 
-/// Whether `path` is a file that starts as every archive does.
-fn has_signature(path: &Path) -> Result<bool> {
-    const SIGNATURE: &[u8] = b"\x89HDF\r\n\x1a\n";
-    if !path.metadata().map_err(Error::io(path))?.is_file() {
-        return Ok(false);
-    }
-    let mut start = Vec::new();
-    let file = std::fs::File::open(path).map_err(Error::io(path))?;
-    file.take(SIGNATURE.len() as u64).read_to_end(&mut start).map_err(Error::io(path))?;
-    Ok(start == SIGNATURE)
+fn foreign(path: &Path) -> Error {
+    Error::about(ErrorKind::Input, path, "is not an amric archive")
+}
+
+/// The size of what must be a regular file.
+fn file_bytes(path: &Path) -> Result<u64> {
+    let found = path.metadata().map_err(Error::io(path))?;
+    if found.is_file() { Ok(found.len()) } else { Err(foreign(path)) }
 }

@@ -6,14 +6,15 @@ use crate::mpi::{MpiFlags, Timing};
 use crate::options::{CodingFlags, EngineFlags};
 use crate::report::{self, ReportFlags, size};
 use crate::terminal::with_progress;
-use amric::{CompressOptions, CompressReport, DeviceReport, Engine, Ranks};
+use amric::{Batch, CompressOptions, CompressReport, DeviceReport, Engine, Ranks};
 use std::path::PathBuf;
 use std::time::Instant;
 
 /// Compress plotfiles into archives
 #[derive(clap::Args)]
 pub struct Compress {
-    /// Native plotfiles, or HDF5 plotfiles from AMReX or Chombo
+    /// Native or HDF5 plotfiles, checkpoints, or folders of whole runs; or one archive, to loosen
+    /// its bound
     #[arg(required = true, value_name = "INPUT")]
     pub inputs: Vec<PathBuf>,
     /// The archive; or a folder, which gets one for each input that has none there yet
@@ -25,6 +26,9 @@ pub struct Compress {
     /// Replace existing archives
     #[arg(long)]
     force: bool,
+    /// Add parity of this share of each archive, such as 2%, from which `amric repair` undoes damage
+    #[arg(long, value_name = "X%", allow_hyphen_values = true, value_parser = super::parity::share)]
+    parity: Option<f64>,
     #[command(flatten)]
     coding: CodingFlags,
     #[command(flatten)]
@@ -49,6 +53,7 @@ impl Compress {
         let mut options = self.coding.options()?;
         options.verify |= self.verify;
         options.force = self.force;
+        options.parity = self.parity.unwrap_or(options.parity);
         Ok(options)
     }
 
@@ -58,8 +63,7 @@ impl Compress {
 
     fn run_on(&self, ranks: &Ranks) -> Outcome {
         let (mut engine, start) = (self.engine.engine_of(ranks)?, Instant::now());
-        let into_folder = self.output.is_dir() || self.output.to_string_lossy().ends_with('/');
-        let into_folder = amric::internal::broadcast(ranks, vec![into_folder.into()]) == [1];
+        let into_folder = Batch::is_meant(ranks, &self.inputs, &self.output);
         let ([input], false) = (&self.inputs[..], into_folder) else {
             return whole_run::run(self, ranks, &mut engine);
         };

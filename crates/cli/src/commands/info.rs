@@ -1,8 +1,10 @@
 //! `amric info`.
 
 use crate::failure::Outcome;
-use crate::report::{ReportFlags, field_table, omitted_line, other_tables, size, table};
-use amric::{ArchiveInfo, Format, Info, LevelInfo};
+use crate::report::{
+    ReportFlags, field_table, omitted_line, other_tables, parity_line, size, table,
+};
+use amric::{ArchiveInfo, Format, Info, LevelInfo, Provenance};
 use std::path::PathBuf;
 
 /// Describe a plotfile or an archive
@@ -43,7 +45,11 @@ impl Describe {
         }
         lines.extend(info.archive.as_ref().and_then(|archive| omitted_line(&archive.omitted)));
         lines.extend(other_tables(&info.species, &info.extras));
-        lines.extend(info.archive.iter().flat_map(archive_lines));
+        if let Some(archive) = &info.archive {
+            lines.extend(archive_lines(archive));
+            lines.extend(archive.provenance.iter().map(provenance_line));
+            lines.push(archive.parity.as_ref().map_or("no parity".into(), parity_line));
+        }
         lines
     }
 }
@@ -105,4 +111,9 @@ fn archive_lines(archive: &ArchiveInfo) -> Vec<String> {
         covered.into(),
         view.into(),
     ]
+}
+
+fn provenance_line(Provenance { version, source, options, .. }: &Provenance) -> String {
+    let source = source.as_ref().map_or("in situ".into(), |name| format!("from {name}"));
+    format!("written by amric {version} {source} with {options}")
 }

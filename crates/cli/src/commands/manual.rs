@@ -1,8 +1,8 @@
 //! `amric completions` and `amric man`, both made from the one definition of the arguments.
 
-use crate::failure::{Failure, Outcome};
+use crate::failure::Outcome;
 use crate::report::write;
-use amric::internal::Staging;
+use amric::internal::{Staging, make_folder};
 use clap::CommandFactory;
 use std::path::{Path, PathBuf};
 
@@ -33,8 +33,7 @@ pub struct Man {
 
 impl Man {
     pub fn run(self) -> Outcome {
-        let failure = |why| Failure::new(format!("{}: {why}", self.folder.display()));
-        std::fs::create_dir_all(&self.folder).map_err(failure)?;
+        make_folder(&self.folder)?;
         let mut command = crate::Arguments::command().disable_help_subcommand(true);
         command.build();
         write_pages(&command, &self.folder, self.force)

@@ -1,5 +1,6 @@
 //! The commands. Each file has one's arguments and its report.
 
+mod audit;
 mod bench;
 mod bench_io;
 mod compress;
@@ -8,6 +9,7 @@ mod extract;
 mod filter;
 mod info;
 mod manual;
+mod parity;
 mod plot;
 mod sweep;
 mod verify;
@@ -21,6 +23,8 @@ pub enum Command {
     Compress(compress::Compress),
     Decompress(decompress::Decompress),
     Verify(verify::Verify),
+    Protect(parity::Protect),
+    Repair(parity::Repair),
     Info(info::Describe),
     Sweep(sweep::Sweep),
     Plot(plot::Plot),
@@ -40,6 +44,8 @@ impl Command {
             Self::Compress(command) => command.run(),
             Self::Decompress(command) => command.run(),
             Self::Verify(command) => command.run(),
+            Self::Protect(command) => command.run(),
+            Self::Repair(command) => command.run(),
             Self::Info(command) => command.run(),
             Self::Sweep(command) => command.run(),
             Self::Plot(command) => command.run(),

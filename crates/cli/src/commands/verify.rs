@@ -1,20 +1,22 @@
 //! `amric verify`.
 
+use super::audit;
 use crate::failure::{Failure, Outcome};
 use crate::options::ThreadFlags;
-use crate::report::{ReportFlags, omitted_line, verification_lines};
+use crate::report::{ReportFlags, damage_line, margin_line, omitted_line, verification_lines};
 use crate::terminal::with_progress;
-use amric::{Archive, Damage, Engine, Plotfile, VerifyReport};
+use amric::internal::is_only_archives;
+use amric::{Archive, Engine, Plotfile, VerifyReport};
 use std::path::PathBuf;
 
-/// Check an archive's checksums, or every value and side file against the original
+/// Check archives, or every value and side file of one against its original
 #[derive(clap::Args)]
-#[command(allow_missing_positional = true)]
+#[command(override_usage = "amric verify [OPTIONS] <ARCHIVE|FOLDER>...\n       \
+    amric verify [OPTIONS] <ORIGINAL> <ARCHIVE>")]
 pub struct Verify {
-    /// The plotfile that the archive was made from
-    original: Option<PathBuf>,
-    /// The archive
-    archive: PathBuf,
+    /// Archives and folders of them; or a plotfile and the archive that was made from it
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
     #[command(flatten)]
     threads: ThreadFlags,
     #[command(flatten)]
@@ -24,10 +26,18 @@ pub struct Verify {
 impl Verify {
     pub fn run(self) -> Outcome {
         let mut engine = self.threads.engine()?;
-        let archive = Archive::open(&self.archive)?;
-        let original = self.original.as_ref().map(Plotfile::open).transpose()?;
-        let work = |engine: &mut Engine| engine.verify(original.as_ref(), &archive);
-        let report = with_progress(&mut engine, &self.archive, work)?;
+        let (original, path) = match &self.paths[..] {
+            [archive] if !archive.is_dir() => (None, archive),
+            [original, archive] if !is_only_archives(original) => (Some(original), archive),
+            paths => return audit::run(&mut engine, paths, &self.report),
+        };
+        let work = |engine: &mut Engine| match original {
+            Some(original) => {
+                engine.verify(Some(&Plotfile::open(original)?), &Archive::open(path)?)
+            }
+            None => engine.audit(path),
+        };
+        let report = with_progress(&mut engine, path, work)?;
         self.report.print(&report, || text(&report, original.is_some()))?;
         report.first_fault().map_or(Ok(()), |fault| Err(Failure::new(fault)))
     }
@@ -36,7 +46,8 @@ impl Verify {
 fn text(report: &VerifyReport, compared: bool) -> Vec<String> {
     let mut lines = verification_lines(report);
     lines.extend(omitted_line(&report.omitted));
-    lines.extend(report.damage.iter().map(damage_line));
+    lines.extend(report.damage.iter().map(|damage| format!("damaged: {}", damage_line(damage))));
+    lines.extend(report.parity.iter().map(margin_line));
     lines.push(
         match (report.ok, compared, report.side_files_compared) {
             (false, ..) => "FAILED",
@@ -51,21 +62,4 @@ fn text(report: &VerifyReport, compared: bool) -> Vec<String> {
         .into(),
     );
     lines
-}
-
-fn damage_line(damage: &Damage) -> String {
-    let Some(level) = damage.level else {
-        return format!("damaged: side files: {}", damage.problem);
-    };
-    let what = match (&damage.owner, &damage.field) {
-        (Some(extra), Some(field)) => format!("{field} of {extra}"),
-        (None, Some(field)) => format!("field {field:?}"),
-        (species, None) => format!("particles of {}", species.as_deref().unwrap_or_default()),
-    };
-    let span = |run: &[usize]| match run {
-        [first, .., last] => format!("{first}-{last}"),
-        _ => run[0].to_string(),
-    };
-    let boxes: Vec<_> = damage.boxes.chunk_by(|a, b| a + 1 == *b).map(span).collect();
-    format!("damaged: {what}, level {level}, boxes {}", boxes.join(","))
 }

@@ -2,8 +2,9 @@
 
 use crate::failure::Outcome;
 use crate::options::SelectionFlags;
-use crate::report::say;
+use crate::report::{say, warn};
 use amric::Archive;
+use amric::internal::leftovers;
 use std::path::PathBuf;
 
 /// Write a small side file through which ParaView, VisIt or h5py read an archive in place
@@ -25,6 +26,7 @@ pub struct View {
 
 impl View {
     pub fn run(self) -> Outcome {
+        warn(&leftovers(&self.output));
         let archive = Archive::open(&self.archive)?;
         let selection = self.selection.selection(&archive.hierarchy().fields);
         archive.write_view(&self.output, &selection, self.force)?;

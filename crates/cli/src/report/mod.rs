@@ -1,8 +1,10 @@
 //! Reports: how they are printed, and the lines that several commands share.
 
+mod damage;
 mod lines;
 mod print;
 
+pub use damage::{damage_line, margin_line, parity_line};
 pub use lines::{
     archive_lines, device_line, field_table, omitted_line, other_tables, verification_lines,
 };

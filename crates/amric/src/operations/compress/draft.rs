@@ -4,6 +4,7 @@
 //! that all ranks hold, at their exact sizes, and the bytes go there in a two-phase write.
 
 use crate::error::{Error, Result};
+use crate::operations::damage::add_parity;
 use crate::pipeline::{Index, Plan, Workers};
 #[cfg(feature = "mpi")]
 use crate::ranks::Rounds;
@@ -29,12 +30,24 @@ pub struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
-    pub fn create(workers: &'a Workers, ranks: &'a Ranks, path: &'a Path) -> Result<Self> {
+    /// Begins the archive of `origin`, whose index will be `outline` but for its records.
+    pub fn create(
+        workers: &'a Workers,
+        ranks: &'a Ranks,
+        path: &'a Path,
+        outline: &Index,
+        origin: &Origin,
+    ) -> Result<Self> {
         let create: fn(&'a Path) -> _ = Writer::create;
         #[cfg(feature = "mpi")]
         let create = if ranks.team().is_some() { Writer::create_reserving } else { create };
+        let begin = || {
+            let mut writer = create(path)?;
+            writer.begin(outline, origin)?;
+            Ok(writer)
+        };
         Ok(Self {
-            writer: ranks.first(workers, || Ok(create(path)?))?,
+            writer: ranks.first(workers, begin)?,
             #[cfg(feature = "mpi")]
             rounds: ranks.open(path)?,
             catalog: Catalog::default(),
@@ -77,15 +90,18 @@ impl<'a> Draft<'a> {
         self.workers.install(|| produce(&|part, bytes| Ok(writer.put(part, &bytes)?)))
     }
 
-    /// Adds the metadata and closes the file. Returns its size, and how the ranks wrote.
-    pub fn finish(self, index: &Index, origin: &Origin) -> Result<(u64, Option<MpiReport>)> {
+    /// Adds the metadata and this share of `parity`. Returns the size, and how the ranks wrote.
+    pub fn finish(self, index: &Index, parity: f64) -> Result<(u64, Option<MpiReport>)> {
         #[cfg(feature = "mpi")]
         let report = self.rounds.map(Rounds::close).transpose()?;
         #[cfg(not(feature = "mpi"))]
         let report = None;
         let Self { workers, ranks, path, writer, .. } = self;
         let finish = |writer: Writer<'_>| {
-            writer.finish(index, origin)?;
+            writer.finish(index)?;
+            if parity > 0.0 {
+                add_parity(&workers.progress, path, parity)?;
+            }
             Ok(path.metadata().map_err(Error::io(path))?.len())
         };
         let mut bytes = [ranks.each(workers, || writer.map_or(Ok(0), finish))?];

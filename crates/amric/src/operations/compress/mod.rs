@@ -1,11 +1,14 @@
 //! From a plotfile to an archive.
 
 mod draft;
+mod label;
 mod plotfile;
 mod report;
 mod warnings;
 mod write;
 
-pub use plotfile::{compress, species_encodings};
+pub use draft::Draft;
+pub use label::Label;
+pub use plotfile::{compress, compress_opened, evict, species_encodings};
 pub use report::CompressReport;
 pub use write::{MeshShare, Work, write_archive};

@@ -1,12 +1,15 @@
 //! Compresses a plotfile on the disk: what is refused, what each rank does, and the last checks.
 
+use super::label::Label;
 use super::report::CompressReport;
 use super::write::{MeshShare, SpeciesShare, Work, write_archive};
 use crate::archive::Archive;
 use crate::bound::Bound;
 use crate::error::{Error, ErrorKind, Result};
+use crate::operations::resume::check_nothing_lost;
 use crate::operations::verify::{VerifyReport, compare};
 use crate::options::CompressOptions;
+use crate::output::leftovers;
 use crate::pipeline::{Encoding, Plan, Source, SpeciesEncoding, Workers, plan_particles};
 use crate::ranks::Ranks;
 use crate::source::Plotfile;
@@ -26,7 +29,14 @@ pub fn compress(
     options: &CompressOptions,
 ) -> Result<CompressReport> {
     let input = ranks.each(workers, || Plotfile::open(input))?;
-    compress_opened(workers, ranks, &input, output, options)
+    compress_opened(
+        workers,
+        ranks,
+        &input,
+        output,
+        options,
+        &Label::new(Some(input.path()), options),
+    )
 }
 
 /// Collective: like [`compress`], for a plotfile that every rank has opened.
@@ -36,7 +46,9 @@ pub fn compress_opened(
     input: &Plotfile,
     output: &Path,
     options: &CompressOptions,
+    label: &Label,
 ) -> Result<CompressReport> {
+    ranks.first(workers, || check_nothing_lost(workers, input, output))?;
     let kept =
         ranks.each(workers, || input.without(&options.omitted(&input.hierarchy().fields)?))?;
     let input = kept.as_ref().unwrap_or(input);
@@ -48,8 +60,10 @@ pub fn compress_opened(
     })?;
     let mut work = share(ranks, meshes, species, input);
     ranks.staged(output, options.force, Some(input.path()), |path| {
-        let mut report = write_archive(workers, ranks, &mut work, path)?;
-        report.warnings.extend(unread_warnings(input, options));
+        let mut report = write_archive(workers, ranks, &mut work, label, path)?;
+        report
+            .warnings
+            .extend(unread_warnings(input, options).into_iter().chain(leftovers(output)));
         report.warnings.extend(input.hdf5_file().and_then(|file| file.warning.clone()));
         if !options.changes_particles() && input.subject() != Subject::Checkpoint {
             let estimate = ranks.each(workers, || size_with_bounds(workers, input, &report))?;
@@ -193,7 +207,7 @@ fn approve(
 }
 
 /// Puts a file on the disk and out of the page cache, so that reading it tests the disk.
-fn evict(path: &Path) -> std::io::Result<()> {
+pub fn evict(path: &Path) -> std::io::Result<()> {
     let file = std::fs::File::open(path)?;
     file.sync_all()?;
     #[cfg(target_os = "linux")]

@@ -51,7 +51,7 @@ pub struct CompressReport {
 
 impl CompressReport {
     /// The report on an archive of this size, without its side bytes.
-    pub(super) fn new(index: &Index, archive_bytes: u64) -> Self {
+    pub(crate) fn new(index: &Index, archive_bytes: u64) -> Self {
         let own = &index.meshes[0];
         let (raw_bytes, side_bytes) = (own.hierarchy.raw_bytes(), index.other_raw_bytes());
         let input_bytes = index.original_bytes.unwrap_or(raw_bytes + side_bytes);

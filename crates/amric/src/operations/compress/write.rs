@@ -1,11 +1,12 @@
 //! Writes all the parts of an archive: its own mesh, extra meshes, particles and side bytes.
 
 use super::draft::Draft;
+use super::label::Label;
 use super::report::CompressReport;
 use super::warnings;
 use crate::error::{Error, Result};
 use crate::operations::tune::prepare;
-use crate::pipeline::{Encoding, Index, Job, MeshIndex, SpeciesEncoding, Tallies, Workers};
+use crate::pipeline::{Encoding, Index, Job, MeshIndex, SpeciesEncoding, Tallies, Tally, Workers};
 use crate::ranks::{Ranks, Sink};
 use crate::source::Plotfile;
 use amric_archive::format::{Origin, Part, blob};
@@ -38,6 +39,34 @@ impl<'a> Work<'a> {
     pub fn of_mesh(mesh: MeshShare<'a>) -> Self {
         Self { mesh, extras: Vec::new(), species: Vec::new(), original: None }
     }
+
+    fn meshes(&self) -> impl Iterator<Item = &Encoding<'a>> {
+        std::iter::once(&self.mesh).chain(&self.extras).map(|mesh| &mesh.encoding)
+    }
+
+    /// It depends on which meshes are exact, and so on their ranges.
+    fn origin(&self) -> Result<Origin> {
+        let exact: Vec<_> = self.meshes().map(Encoding::is_lossless).collect();
+        self.original.map_or(Ok(Origin::Memory), |original| original.origin(|mesh| exact[mesh]))
+    }
+
+    /// The index as far as it is known before any value is coded: all of it but its records.
+    fn outline(&self, label: &Label) -> Index {
+        let blank = |mesh: &Encoding<'_>| mesh.index(&vec![Tally::EMPTY; mesh.ranges.len()]);
+        let mut index = Index::new(blank(&self.mesh.encoding));
+        index.meshes.extend(self.meshes().skip(1).map(|extra| blank(extra).into()));
+        for SpeciesShare { encoding, .. } in &self.species {
+            index.species.push(encoding.index(&vec![Tally::EMPTY; encoding.ranges.len()]).into());
+        }
+        if let Some(original) = self.original {
+            index.subject = original.subject();
+            index.original_bytes = Some(original.total_bytes());
+        }
+        index.omitted = self.mesh.encoding.source.omitted().into();
+        index.provenance = Some(label.provenance.clone());
+        index.members.clone_from(&label.members);
+        index
+    }
 }
 
 /// Collective: writes the archive at `path`.
@@ -45,36 +74,37 @@ pub fn write_archive(
     workers: &Workers,
     ranks: &Ranks,
     work: &mut Work<'_>,
+    label: &Label,
     path: &Path,
 ) -> Result<CompressReport> {
     let mut writing = Writing { workers, ranks, warnings: Vec::new() };
-    let (mut draft, own) = writing.own_mesh(&mut work.mesh, work.original, path)?;
-    let mut index = Index::new(own);
-    index.omitted = work.mesh.encoding.source.omitted().into();
-    for extra in &mut work.extras {
-        writing.prepare(extra)?;
+    work.extras.iter_mut().try_for_each(|extra| writing.prepare(extra))?;
+    let Begun { mut draft, mut index, origin } = writing.own_mesh(work, label, path)?;
+    for extra in &work.extras {
         let tallies = writing.mesh(&mut draft, extra)?;
         index.meshes.push(writing.settle(extra, &tallies).into());
     }
     for species in &mut work.species {
         writing.species(&mut draft, species, &mut index)?;
     }
-    let (mut origin, mut stored_side_bytes) = (Origin::Memory, [0]);
+    let mut stored_side_bytes = [0];
     if let Some(original) = work.original {
-        index.subject = original.subject();
-        index.original_bytes = Some(original.total_bytes());
-        let meshes = std::iter::once(&work.mesh).chain(&work.extras);
-        let exact: Vec<_> = meshes.map(|mesh| mesh.encoding.is_lossless()).collect();
-        origin = ranks.each(workers, || original.origin(|mesh| exact[mesh]))?;
         let (side, blocks) = (origin.side(), ranks.share_blocks(origin.side()));
         stored_side_bytes = [draft.fill(|sink| pack_side(workers, original, side, &blocks, sink))?];
         ranks.sum(&mut stored_side_bytes);
     }
-    let (archive_bytes, mpi) = draft.finish(&index, &origin)?;
+    let (archive_bytes, mpi) = draft.finish(&index, label.parity)?;
     let mut report = CompressReport::new(&index, archive_bytes);
     report.side_bytes += origin.side().bytes();
     report.stored_side_bytes += stored_side_bytes[0];
     Ok(CompressReport { warnings: writing.warnings, mpi, ..report })
+}
+
+/// An archive that holds its own mesh. The index lists no other yet, and no species.
+struct Begun<'a> {
+    draft: Draft<'a>,
+    index: Index,
+    origin: Origin,
 }
 
 /// The steps of writing. Every method is collective.
@@ -88,16 +118,21 @@ impl<'a> Writing<'a> {
     /// Begins the archive with its own mesh, and begins again if a range was hinted wrongly.
     fn own_mesh(
         &mut self,
-        mesh: &mut MeshShare<'_>,
-        original: Option<&Plotfile>,
+        work: &mut Work<'_>,
+        label: &Label,
         path: &'a Path,
-    ) -> Result<(Draft<'a>, MeshIndex)> {
-        self.prepare(mesh)?;
+    ) -> Result<Begun<'a>> {
+        self.prepare(&mut work.mesh)?;
         loop {
-            let mut draft = Draft::create(self.workers, self.ranks, path)?;
+            let origin = self.ranks.each(self.workers, || work.origin())?;
+            let (mut index, original) = (work.outline(label), work.original);
+            let mut draft = Draft::create(self.workers, self.ranks, path, &index, &origin)?;
+            let mesh = &mut work.mesh;
             let tallies = self.mesh(&mut draft, mesh)?;
             if !mesh.encoding.correct_ranges(&tallies.by_field()) {
-                return Ok((draft, self.settle(mesh, &tallies)));
+                index.meshes = vec![self.settle(mesh, &tallies).into()];
+                index.species.clear();
+                return Ok(Begun { draft, index, origin });
             }
             drop(draft);
             self.ranks.first(self.workers, || {

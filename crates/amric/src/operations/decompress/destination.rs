@@ -1,10 +1,11 @@
 //! What a restore writes: which part, in which format, and with which of the side bytes.
 
+use super::shell::{Shell, pluto_levels};
 use crate::archive::Archive;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result, finding};
 use crate::options::{Format, RestoreOptions, Selection, matching};
 use crate::pipeline::{Contents, SpeciesContents};
-use amric_archive::chombo;
+use amric_archive::chombo::{self, Pluto};
 use amric_archive::format::{Origin, Subject};
 use amric_core::{Hierarchy, Species};
 use amric_plotfile::{Choice, Extremes, Files, Kept, LevelMap, Outline, Part, Places, Portion};
@@ -19,6 +20,8 @@ pub struct Destination<'a> {
     pub species: Vec<SpeciesPart<'a>>,
     pub warnings: Vec<String>,
     form: Form,
+    /// PLUTO's attributes on each level, if the original is an HDF5 file that is not restored whole.
+    pluto: Vec<Pluto>,
     /// The archive's side bytes.
     pub side: SideBytes,
     /// The number that each file of the original has here, if it is restored.
@@ -62,14 +65,18 @@ impl<'a> MeshPart<'a> {
 }
 
 impl<'a> Destination<'a> {
-    pub fn new(archive: &'a Archive, options: &RestoreOptions) -> Result<Self> {
+    pub fn new(
+        archive: &'a Archive,
+        shell: Result<Shell>,
+        options: &RestoreOptions,
+    ) -> Result<Self> {
         let own = MeshPart::new(&archive.contents, &options.selection)?;
         let whole = own.is_whole() && options.selection.species.is_none();
         let mut warnings = Vec::new();
-        let origin = match archive.origin() {
+        let Shell { origin, side, side_files } = match shell {
             Err(error) if !whole && error.kind() == ErrorKind::Damaged => {
                 warnings.push(without_side(&error));
-                Origin::Memory
+                Shell::whole(Origin::Memory)
             }
             other => other?,
         };
@@ -80,10 +87,12 @@ impl<'a> Destination<'a> {
             species: Vec::new(),
             warnings,
             form: Form::NewFile,
-            side: origin.side().clone(),
+            pluto: Vec::new(),
+            side,
             side_files: Vec::new(),
             needs_side: whole,
         };
+        let was_file = matches!(origin, Origin::File { .. });
         match options.format.or(Format::of(&origin)).unwrap_or(Format::Plotfile) {
             Format::Plotfile => {
                 to.choose_species(archive, &options.selection, whole)?;
@@ -94,7 +103,28 @@ impl<'a> Destination<'a> {
             }
             Format::Hdf5 => to.become_file(archive, origin, whole),
         }
+        // The files were numbered as in the shell's origin, and side bytes speak of the archive's.
+        let here = |file: Option<usize>| *to.side_files.get(file?)?;
+        to.side_files = side_files.into_iter().map(here).collect();
+        if was_file && !matches!(to.form, Form::SameFile(_)) {
+            to.keep_geometry(archive)?;
+        }
         Ok(to)
+    }
+
+    /// Takes PLUTO's geometry from the original file. A native plotfile may have no way to say it.
+    fn keep_geometry(&mut self, archive: &Archive) -> Result<()> {
+        match finding(pluto_levels(archive, &self.side))? {
+            Ok(levels) => self.pluto = levels,
+            Err(problem) => {
+                self.warnings.push(format!("the file's own attributes are lost: {problem}"))
+            }
+        }
+        if self.format() == Format::Plotfile {
+            let dims = archive.hierarchy().dims;
+            self.warnings.extend(self.pluto.first().and_then(|level| level.warning(dims)));
+        }
+        Ok(())
     }
 
     fn choose_species(
@@ -202,7 +232,9 @@ impl<'a> Destination<'a> {
                 Writer::new(path, self.outline(), recipe).create()?;
             }
             Form::SameFile(_) => drop(std::fs::File::create_new(path).map_err(Error::io(path))?),
-            Form::NewFile => return Ok(chombo::create_plain(path, &self.meshes[0].hierarchy)?),
+            Form::NewFile => {
+                return Ok(chombo::create_plain(path, &self.meshes[0].hierarchy, &self.pluto)?);
+            }
         }
         Ok(Vec::new())
     }

@@ -1,10 +1,12 @@
 //! The steps of a restore: meshes, particles, side bytes, and last the text.
 
 use super::destination::{Destination, Output, SpeciesPart};
+use super::shell::Shell;
 use super::values::MeshRestore;
 use crate::archive::Archive;
 use crate::error::{ErrorKind, Result};
 use crate::options::{Format, RestoreOptions};
+use crate::output::leftovers;
 use crate::pipeline::{Lane, Workers};
 use crate::ranks::{MpiReport, Ranks};
 use amric_plotfile::{Extremes, Files, ParticleStorage, Run};
@@ -56,9 +58,22 @@ pub fn decompress(
 ) -> Result<RestoreReport> {
     let shape = (options, &archive.contents.index.fields, archive.store.bytes);
     ranks.check_alike(archive.hierarchy(), shape)?;
-    let mut to = ranks.each(workers, || Destination::new(archive, options))?;
-    let write = |path: &Path| Restoring { workers, ranks, archive }.all(&mut to, path);
-    let mpi = ranks.staged(output, options.force, Some(archive.path()), write)?;
+    let to = ranks.each(workers, || Destination::new(archive, Shell::of(archive), options))?;
+    let write = |path: &Path| write(workers, ranks, archive, to, path);
+    let mut report = ranks.staged_plotfile(output, options.force, Some(archive.path()), write)?;
+    report.warnings.extend(leftovers(output));
+    Ok(report)
+}
+
+/// Collective: writes a destination at `path`.
+pub(super) fn write(
+    workers: &Workers,
+    ranks: &Ranks,
+    archive: &Archive,
+    mut to: Destination<'_>,
+    path: &Path,
+) -> Result<RestoreReport> {
+    let mpi = Restoring { workers, ranks, archive }.all(&mut to, path)?;
     Ok(RestoreReport::new(to, mpi))
 }
 

@@ -5,4 +5,4 @@ mod summary;
 
 pub(crate) use parts::ratio;
 pub use parts::{FieldInfo, MultiFabInfo, NeedInfo, SpeciesInfo};
-pub use summary::{ArchiveInfo, Info, LevelInfo};
+pub use summary::{ArchiveInfo, Info, LevelInfo, Provenance};

@@ -1,6 +1,7 @@
 //! The description of a whole plotfile or archive.
 
 use super::parts::{FieldInfo, MultiFabInfo, SpeciesInfo, ratio};
+use crate::operations::damage::{ParityInfo, parity_info};
 use crate::{Archive, ErrorKind, Format, Hierarchy, Level, Plotfile, Result};
 use amric_archive::format::Subject;
 use serde::Serialize;
@@ -67,6 +68,18 @@ pub struct LevelInfo {
     pub step: i64,
 }
 
+/// How an archive came to be.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Provenance {
+    /// The release of amric that wrote it.
+    pub version: String,
+    /// The name of its original, without the folders above; `None` if it was written in situ.
+    pub source: Option<String>,
+    /// The options that decided what is stored, as flags. The preset is recorded by itself.
+    pub options: String,
+}
+
 /// How an archive is compressed.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
@@ -87,6 +100,10 @@ pub struct ArchiveInfo {
     pub chunks: usize,
     /// Whether it holds the Chombo view.
     pub view: bool,
+    /// What wrote it, from what and how. Archives of version 1 do not say.
+    pub provenance: Option<Provenance>,
+    /// Its parity, if it has any.
+    pub parity: Option<ParityInfo>,
     /// What particles, extra MultiFabs and other side files take in the archive.
     pub stored_side_bytes: u64,
     /// Each field's bound and ratio.
@@ -171,6 +188,12 @@ impl Archive {
             field_ratio: ratio(info.raw_bytes, own.stored_bytes()),
             chunks: own.plan.chunks() * own.fields.len(),
             view: self.store.has_view,
+            provenance: index.provenance.as_ref().map(|made| Provenance {
+                version: made.version.clone(),
+                source: Some(made.source.clone()).filter(|name| !name.is_empty()),
+                options: made.options.clone(),
+            }),
+            parity: parity_info(self.path())?,
             stored_side_bytes: index.other_stored_bytes()
                 + self.store.stored_side_bytes(origin.side())?,
             fields: FieldInfo::all(own),

@@ -7,11 +7,13 @@ use super::particles::compare_species;
 use super::report::{Damage, VerifyReport};
 use crate::archive::Archive;
 use crate::error::{Error, ErrorKind, Result, finding};
+use crate::operations::damage::check_parity;
 use crate::options::Format;
 use crate::pipeline::{Lane, ParticleSource, Source, Workers};
 use crate::source::Plotfile;
 use amric_archive::format::Origin;
 use amric_plotfile::DifferenceKind;
+use std::path::Path;
 
 /// Decodes all of an archive, and if there is an `original`, compares the two.
 pub fn compare(
@@ -38,8 +40,24 @@ pub fn compare(
         Ok(origin) => check.side(&origin)?,
         Err(problem) => check.report.damage.push(Damage { problem, ..Damage::default() }),
     }
+    if let Err(problem) = finding(archive.store.check_spare().map_err(Error::from))? {
+        let problem = format!("the second copies of the metadata are not sound: {problem}");
+        check.report.damage.push(Damage { problem, ..Damage::default() });
+    }
+    check.report.parity = check_parity(&workers.progress, archive.path())?;
     original.map_or(Ok(()), Plotfile::check_unchanged)?;
     Ok(VerifyReport { ok: check.report.first_fault().is_none(), ..check.report })
+}
+
+/// Checks the archive at `path`, which may be too damaged to open.
+pub fn audit(workers: &Workers, path: &Path) -> Result<VerifyReport> {
+    let problem = match finding(Archive::open(path))? {
+        Ok(archive) => return compare(workers, None, &archive),
+        Err(problem) => problem,
+    };
+    let damage = vec![Damage { problem, ..Damage::default() }];
+    let parity = check_parity(&workers.progress, path)?;
+    Ok(VerifyReport { damage, parity, ..VerifyReport::default() })
 }
 
 /// A verification under way. An extra mesh or a species that the original lacks, or has in another
@@ -81,16 +99,7 @@ impl Check<'_> {
             let twin = twin.map(|particles| particles as &dyn ParticleSource);
             let found =
                 compare_species(self.workers, twin, contents, self.archive.index.outline().main)?;
-            let damaged = |(chunk, problem): (usize, String)| {
-                let spans = &index.chunks[chunk];
-                Damage {
-                    owner: Some(index.species.name.clone()),
-                    field: None,
-                    level: Some(spans[0].level),
-                    boxes: spans.iter().map(|span| span.grid).collect(),
-                    problem,
-                }
-            };
+            let damaged = |(chunk, problem)| Damage::of_particles(index, chunk, problem);
             self.report.components.extend(found.components);
             self.report.damage.extend(found.damaged_chunks.into_iter().map(damaged));
         }

@@ -42,17 +42,6 @@ pub fn compare_mesh(
         lock(&spare_buffers).push(buffer);
         Ok((sums, readings))
     };
-    let damaged = |job: Job, problem| {
-        let mut boxes: Vec<_> = index.plan.pieces(job).iter().map(|p| p.box_index).collect();
-        boxes.dedup();
-        Damage {
-            owner: Some(index.name.clone()).filter(|name| !name.is_empty()),
-            field: Some(hierarchy.fields[job.field].clone()),
-            level: Some(job.level),
-            boxes,
-            problem,
-        }
-    };
     let (mut totals, mut damage) = (vec![Sums::EMPTY; index.fields.len()], Vec::new());
     let gauges = |field| meters.of(field).map(Gauge::new).collect();
     let mut gauges: Vec<Vec<_>> = (0..index.fields.len()).map(gauges).collect();
@@ -67,7 +56,7 @@ pub fn compare_mesh(
                     totals[job.field].add(&sums);
                     gauges[job.field].iter_mut().zip(readings).for_each(|(gauge, r)| gauge.add(r));
                 }
-                Err(problem) => damage.push(damaged(job, problem)),
+                Err(problem) => damage.push(Damage::of_chunk(index, job, problem)),
             }
             Ok(())
         },

@@ -9,8 +9,8 @@ mod needs;
 mod particles;
 mod report;
 
-pub use check::compare;
-pub(crate) use difference::difference;
+pub use check::{audit, compare};
+pub(crate) use difference::{difference, misfit};
 pub use errors::FieldErrors;
 pub(crate) use errors::Sums;
 pub(crate) use mesh::compare_mesh;

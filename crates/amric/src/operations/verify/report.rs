@@ -2,6 +2,8 @@
 
 use super::errors::FieldErrors;
 use super::particles::ComponentErrors;
+use crate::operations::damage::ParityCheck;
+use crate::pipeline::{Job, MeshIndex, SpeciesIndex};
 
 /// What a verification found.
 #[derive(Clone, Debug, Default, serde::Serialize)]
@@ -28,6 +30,8 @@ pub struct VerifyReport {
     pub differing_file: Option<String>,
     /// A sentence on how that file differs, or on one that only the archive holds.
     pub difference: Option<String>,
+    /// What the archive's parity says of all its bytes, if it has any.
+    pub parity: Option<ParityCheck>,
 }
 
 /// A part of an archive that cannot be read.
@@ -46,6 +50,31 @@ pub struct Damage {
     pub problem: String,
 }
 
+impl Damage {
+    pub(crate) fn of_chunk(mesh: &MeshIndex, job: Job, problem: String) -> Self {
+        let mut boxes: Vec<_> = mesh.plan.pieces(job).iter().map(|piece| piece.box_index).collect();
+        boxes.dedup();
+        Self {
+            owner: Some(mesh.name.clone()).filter(|name| !name.is_empty()),
+            field: Some(mesh.hierarchy.fields[job.field].clone()),
+            level: Some(job.level),
+            boxes,
+            problem,
+        }
+    }
+
+    pub(crate) fn of_particles(species: &SpeciesIndex, chunk: usize, problem: String) -> Self {
+        let spans = &species.chunks[chunk];
+        Self {
+            owner: Some(species.species.name.clone()),
+            field: None,
+            level: Some(spans[0].level),
+            boxes: spans.iter().map(|span| span.grid).collect(),
+            problem,
+        }
+    }
+}
+
 impl VerifyReport {
     /// One line on the first thing that is wrong, unless all is well.
     pub fn first_fault(&self) -> Option<String> {
@@ -53,7 +82,8 @@ impl VerifyReport {
         let components = self.components.iter().map(|c| (&c.name, c.breaches));
         let broken = fields.chain(components).find(|(_, breaches)| *breaches > 0);
         let breach = |(name, count)| format!("{count} values of {name:?} break its bound or range");
-        (self.damage.first().map(|damage| damage.problem.clone()))
+        (self.parity.as_ref().and_then(ParityCheck::fault))
+            .or_else(|| self.damage.first().map(|damage| damage.problem.clone()))
             .or_else(|| broken.map(breach))
             .or_else(|| self.fields.iter().find_map(FieldErrors::missed_need))
             .or_else(|| self.difference.clone())

@@ -62,7 +62,7 @@ impl<'a> SpeciesEncoding<'a> {
         self.chunks.iter().map(|spans| spans_bytes(self.species(), spans)).collect()
     }
 
-    fn resolved(&self, column: usize) -> Bound {
+    pub fn resolved(&self, column: usize) -> Bound {
         match (self.bounds[column], &self.geometry) {
             (Bound::Cells(share), Some(Geometry { cell_sizes, .. })) => {
                 let axis = column - self.species().integer_columns();

@@ -6,4 +6,4 @@ mod rows;
 
 pub use contents::SpeciesContents;
 pub use encode::SpeciesEncoding;
-pub use rows::{ParticleSource, layout, plan_particles, read_rows, spans_bytes};
+pub use rows::{ParticleSource, layout, plan_particles, read_rows, runs, spans_bytes};
