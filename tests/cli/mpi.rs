@@ -210,3 +210,17 @@ fn the_io_benchmark_reports_and_leaves_nothing() {
     assert!(dealt["compressed"]["ratio"].as_f64().unwrap() > 10.0, "{dealt}");
     assert_eq!(scratch.names(), ["plt"]);
 }
+
+#[test]
+fn ranks_archive_a_run_with_parity_and_loosen_an_archive() {
+    let scratch = crate::run_folder::run_folder();
+    scratch.on_ranks(3, "compress run -o all --lossless --parity 2% --mpi");
+    assert_eq!(scratch.json("verify all")["totals"]["protected"], 5);
+    scratch.on_ranks(2, "decompress all -o back --mpi");
+    assert!(scratch.same("run", "back"));
+    scratch.on_ranks(2, "compress all/diags/deep/plt0.h5 -o a.h5 --rel 1e-3 --verify --mpi");
+    scratch.ok("verify run/diags/deep/plt0 a.h5");
+    // The map must hold the places that rank 0 reserved.
+    scratch.edit("a.h5", |bytes| bytes[..48].fill(0));
+    scratch.ok("decompress a.h5 -o salvaged --salvage");
+}

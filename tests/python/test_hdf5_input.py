@@ -1,5 +1,6 @@
 """AMReX's and Chombo's HDF5 plotfiles, into an archive and back."""
 
+import json
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -17,7 +18,7 @@ from plotfiles import (
     write_chombo,
     write_native,
 )
-from support import DATA, FAILURE, FORMATS, command, compress, restore, run
+from support import DATA, FAILURE, command, compress, restore, run
 
 TWIN = DATA / "hdf5/same-data"
 SMALL = replace(PLOTS["2d"], ghost=1)
@@ -240,10 +241,9 @@ def test_a_user_block_that_would_be_lost_is_refused():
         assert file.userblock_size == 512
 
 
-def test_a_cut_file_an_archive_and_a_damaged_deflate_stream_are_refused():
+def test_a_cut_file_and_a_damaged_deflate_stream_are_refused():
     Path("cut.h5").write_bytes(write_chombo(SMALL).read_bytes()[:-100])
     assert_refused("cut.h5", "whole HDF5 file")
-    assert_refused(compress(FORMATS / "header-v1"), "is an amric archive")
     with h5py.File(write_chombo(SMALL, compression="gzip"), "r+") as file:
         file[f"level_1/{VALUES}"].id.write_direct_chunk((0,), b"not deflated")
     assert_refused("chombo.hdf5", "not a readable")
@@ -259,3 +259,54 @@ def test_links_that_hold_no_values_are_kept_and_not_followed(storage):
     with h5py.File(restore(compress("chombo.hdf5", "--lossless"))) as file:
         link = file.get("notes", getlink=True)
         assert (link.filename, link.path) == ("pipe", "/x")
+
+
+def test_a_file_that_its_writer_has_open_is_refused():
+    with h5py.File(write_chombo(SMALL), "r+", locking=True):
+        assert_refused("chombo.hdf5", "still being written")
+    compress("chombo.hdf5")
+
+
+def pluto_file(**attributes):
+    path = Path(shutil.copyfile(DATA / "faults/pluto-stretched.hdf5", "pluto.hdf5"))
+    with h5py.File(path, "r+") as file:
+        file["level_0"].attrs.update(attributes)
+    return path
+
+
+def domain(path):
+    info = json.loads(command("info", path, "--json").stdout)
+    return info["prob_lo"], info["prob_hi"], info["coordinate_system"]
+
+
+@pytest.mark.parametrize(("geometry", "system"), [(1, 0), (2, 1), (4, 2)])
+def test_plutos_domain_is_read_and_a_part_keeps_its_attributes(geometry, system):
+    original = pluto_file(geometry=geometry)
+    assert command("compress", original, "-o", "a.h5", "--lossless").stderr == ""
+    part = restore("a.h5", "--fields", "rho")
+    for path in (original, "a.h5", part, restore("a.h5", "--to", "plotfile", to="native")):
+        assert domain(path) == ([-0.5, -1], [0.5, 1], system)
+    with h5py.File(original) as whole, h5py.File(part) as file:
+        for name in ("domBeg1", "domBeg2", "g_x2stretch", "geometry", "logr", "dx"):
+            assert file["level_0"].attrs[name] == whole["level_0"].attrs[name]
+
+
+@pytest.mark.parametrize(
+    ("attributes", "what"), [({"logr": 1}, "logarithmic"), ({"geometry": 3}, "polar")]
+)
+def test_a_geometry_of_pluto_that_cannot_be_expressed_gets_a_warning(attributes, what):
+    assert what in command("compress", pluto_file(**attributes), "-o", "a.h5", "--lossless").stderr
+    assert what in command("decompress", "a.h5", "-o", "native", "--to", "plotfile").stderr
+
+
+def test_a_protected_archive_opens_as_before():
+    archive = compress(write_chombo(SMALL), "--lossless", "--parity", "2%")
+    assert_same(read_chombo(archive), SMALL.all_values())
+    run("h5dump", archive)
+
+
+def test_a_lossless_run_keeps_the_bytes_of_a_deflated_plotfile():
+    Path("run").mkdir()
+    original = Path(write_chombo(SMALL, "run/plot.hdf5", compression="gzip"))
+    command("compress", "run", "-o", "archives/", "--lossless")
+    assert (restore("archives") / "plot.hdf5").read_bytes() == original.read_bytes()
