@@ -102,7 +102,8 @@ fn verify_names_a_bad_chunk_and_the_other_fields_restore() {
 #[test]
 fn fields_restore_when_the_side_files_are_damaged() {
     const ZSTD: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
-    for blob in 0..2 {
+    // The first two frames are the second copies of the origin and the index.
+    for blob in 2..4 {
         let scratch = Scratch::with("formats/warpx-particles");
         scratch.ok("compress plt -o a.h5 --rel 1e-2");
         scratch.ok("decompress a.h5 -o part --max-level 0");

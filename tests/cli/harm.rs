@@ -52,7 +52,7 @@ fn force_replaces_only_data_of_the_outputs_own_kind() {
     fs::copy(scratch.path("plain.h5"), scratch.path("cut.h5")).unwrap();
     scratch.edit("cut.h5", |bytes| bytes.truncate(5000));
     fs::create_dir(scratch.path("notes")).unwrap();
-    fs::write(scratch.path("notes/Header"), "of a letter\n").unwrap();
+    fs::copy(scratch.path("plt/Header"), scratch.path("notes/Header")).unwrap();
     for (command, targets) in [
         ("compress plt --rel 1e-3", &["plain.h5", "cut.h5"][..]),
         ("decompress a.h5", &["chk", "DM", "notes", "b.h5"]),

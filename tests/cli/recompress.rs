@@ -12,6 +12,8 @@ fn the_new_bound_holds_against_the_original() {
     for (sample, steps) in [
         ("nyx32", &["--rel 1e-4", "--rel 3e-4", "--rel 1e-2"][..]),
         ("formats/three-levels", &["--pwrel 1e-6 --covered drop", "--pwrel 0.1 --covered drop"]),
+        ("formats/header-v1", &["--rel 1e-5 --pwrel 1e-4", "--rel 1e-3 --pwrel 0.1", "--rel 1e-2"]),
+        ("formats/header-v2", &["--pwrel 1e-4 --floor 1e-7", "--pwrel 1e-2 --floor 1e-5"]),
         ("formats/special-values", &["--lossless", "--abs 1e-3"]),
         ("hdf5/amrex-multi.h5", &["--abs 1e-7", "--rel 1e-2"]),
         ("formats/warpx-raw-fields", &["--lossless", "--rel 1e-3 --extra raw_fields/*=rel:1e-2"]),
@@ -50,7 +52,9 @@ fn a_bound_that_the_old_one_does_not_leave_is_refused() {
     }
     scratch.fails("compress a.h5 -o a.h5 --rel 1e-2 --covered drop --force", 2, "overlaps");
     scratch.ok("compress a.h5 -o b.h5 --rel 1e-3 --covered drop");
-    assert!(scratch.same("a.h5", "b.h5"));
+    scratch.ok("decompress a.h5 -o first");
+    scratch.ok("decompress b.h5 -o second");
+    assert!(scratch.same("first", "second"));
 }
 
 #[test]

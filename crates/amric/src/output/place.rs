@@ -3,6 +3,7 @@
 use crate::error::{Error, ErrorKind, Result};
 use amric_archive::chombo::{FileKind, is_being_written};
 use amric_plotfile::{FolderKind, folder_kind};
+use std::fs::DirEntry;
 use std::path::Path;
 
 /// What an output is. Even when forced, it replaces only data of its own kind.
@@ -44,7 +45,7 @@ pub fn exists(target: &Path) -> Error {
 
 /// What a folder is, if `product` must leave it alone.
 fn kept_folder(folder: &Path, product: Product) -> Option<&'static str> {
-    match folder_kind(folder) {
+    match sure_kind(folder) {
         FolderKind::Plotfile if product == Product::Plotfile => None,
         FolderKind::Other if folder.read_dir().is_ok_and(|mut all| all.next().is_none()) => None,
         kind => Some(folder_name(kind).unwrap_or("a folder that is neither empty nor a plotfile")),
@@ -62,6 +63,17 @@ fn kept_file(file: &Path, product: Product) -> Option<&'static str> {
         FileKind::Checkpoint => Some("a checkpoint"),
         FileKind::Unreadable => Some("an HDF5 file that does not open, and may be a plotfile"),
         FileKind::Other | FileKind::Foreign => None,
+    }
+}
+
+/// A stray `Header` does not make a folder a plotfile: that also has a level with an index file.
+fn sure_kind(folder: &Path) -> FolderKind {
+    let children = |folder: &Path| folder.read_dir().into_iter().flatten().flatten();
+    let is_index = |entry: DirEntry| entry.file_name().as_encoded_bytes().ends_with(b"_H");
+    let is_level = |entry: DirEntry| children(&entry.path()).any(is_index);
+    match folder_kind(folder) {
+        FolderKind::Plotfile if !children(folder).any(is_level) => FolderKind::Other,
+        kind => kind,
     }
 }
 
@@ -91,7 +103,7 @@ pub fn check_outside_data(output: &Path, folder: &Path) -> Result<()> {
     let real = full.ancestors().find_map(|outer| outer.canonicalize().ok()).unwrap_or(full);
     for outer in real.ancestors() {
         // A run's folder may hold nothing but folders of particles, and then looks like one output.
-        let kind = Some(folder_kind(outer)).filter(|&kind| kind != FolderKind::ParticlesOnly);
+        let kind = Some(sure_kind(outer)).filter(|&kind| kind != FolderKind::ParticlesOnly);
         if let Some(what) = kind.and_then(folder_name) {
             let outer = outer.display();
             let problem = format!(

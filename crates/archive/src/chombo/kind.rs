@@ -8,7 +8,7 @@ use std::fs::TryLockError;
 use std::io::Read;
 use std::path::Path;
 
-/// An archive names its group this early in the file.
+/// An archive has the word `amric` this early: in its map, or as the name of its filter.
 const ARCHIVE_HEAD_BYTES: u64 = 4096;
 
 /// What a regular file is.
@@ -57,11 +57,9 @@ impl FileKind {
         let mut head = Vec::new();
         let read = std::fs::File::open(path)
             .and_then(|file| file.take(ARCHIVE_HEAD_BYTES).read_to_end(&mut head));
-        // A link's name follows its length.
-        let names_our_group = head.windows(6).any(|bytes| bytes == b"\x05amric");
         match read {
             Ok(_) if !head.starts_with(b"\x89HDF\r\n\x1a\n") => Self::Foreign,
-            Ok(_) if names_our_group => Self::Archive,
+            Ok(_) if memchr::memmem::find(&head, b"amric").is_some() => Self::Archive,
             _ => Self::Unreadable,
         }
     }

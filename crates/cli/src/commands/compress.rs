@@ -4,7 +4,7 @@ use super::whole_run;
 use crate::failure::Outcome;
 use crate::mpi::{MpiFlags, Timing};
 use crate::options::{CodingFlags, EngineFlags};
-use crate::report::{self, ReportFlags, size};
+use crate::report::{self, ReportFlags, summary};
 use crate::terminal::with_progress;
 use amric::{Batch, CompressOptions, CompressReport, DeviceReport, Engine, Ranks};
 use std::path::PathBuf;
@@ -16,10 +16,10 @@ pub struct Compress {
     /// Native or HDF5 plotfiles, checkpoints, or folders of whole runs; or one archive, to loosen
     /// its bound
     #[arg(required = true, value_name = "INPUT")]
-    pub inputs: Vec<PathBuf>,
+    inputs: Vec<PathBuf>,
     /// The archive; or a folder, which gets one for each input that has none there yet
     #[arg(short, long)]
-    pub output: PathBuf,
+    output: PathBuf,
     /// Read each archive back from the disk and check it against its input before naming it
     #[arg(long)]
     verify: bool,
@@ -34,9 +34,9 @@ pub struct Compress {
     #[command(flatten)]
     engine: EngineFlags,
     #[command(flatten)]
-    pub mpi: MpiFlags,
+    mpi: MpiFlags,
     #[command(flatten)]
-    pub report: ReportFlags,
+    report: ReportFlags,
 }
 
 #[derive(serde::Serialize)]
@@ -49,7 +49,7 @@ struct Report {
 }
 
 impl Compress {
-    pub fn options(&self) -> Outcome<CompressOptions> {
+    fn options(&self) -> Outcome<CompressOptions> {
         let mut options = self.coding.options()?;
         options.verify |= self.verify;
         options.force = self.force;
@@ -64,10 +64,12 @@ impl Compress {
     fn run_on(&self, ranks: &Ranks) -> Outcome {
         let (mut engine, start) = (self.engine.engine_of(ranks)?, Instant::now());
         let into_folder = Batch::is_meant(ranks, &self.inputs, &self.output);
-        let ([input], false) = (&self.inputs[..], into_folder) else {
-            return whole_run::run(self, ranks, &mut engine);
-        };
         let options = crate::mpi::agree(ranks, self.options())?;
+        let ([input], false) = (&self.inputs[..], into_folder) else {
+            let batch = Batch::new(ranks, &self.inputs, &self.output, &options)?;
+            let timing = || self.mpi.timing(ranks, start);
+            return whole_run::run(ranks, &mut engine, batch, &self.report, timing);
+        };
         let work = |engine: &mut Engine| engine.compress_on(ranks, input, &self.output, &options);
         let result = with_progress(&mut engine, input, work)?;
         let timing = self.mpi.timing(ranks, start);
@@ -84,16 +86,4 @@ impl Compress {
         lines.push(format!("{}: {}", self.output.display(), summary(result)));
         lines
     }
-}
-
-/// One line on a whole archive.
-pub fn summary(result: &CompressReport) -> String {
-    let (before, after) = (result.input_bytes, result.archive_bytes);
-    let (times, verified) = (result.whole_ratio, if result.verified { ", verified" } else { "" });
-    format!(
-        "{} -> {}, {times:.1} times smaller (whole ratio), preset {}{verified}",
-        size(before),
-        size(after),
-        result.preset
-    )
 }

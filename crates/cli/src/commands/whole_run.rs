@@ -1,14 +1,12 @@
 //! `amric compress` into a folder: a line for each input as it is done, and then the totals.
 
-use super::compress::{Compress, summary};
 use crate::failure::{Failure, Outcome};
 use crate::mpi::{Timing, agree};
-use crate::report::{self, complain, say, size};
+use crate::report::{self, ReportFlags, complain, say, size, summary};
 use crate::terminal::with_progress;
 use amric::{Batch, BatchItem, BatchReport, BatchStatus, BatchTotals};
 use amric::{DeviceReport, Engine, ErrorKind, Ranks};
 use std::path::PathBuf;
-use std::time::Instant;
 
 #[derive(serde::Serialize)]
 struct Report<'a> {
@@ -19,10 +17,14 @@ struct Report<'a> {
     timing: Option<Timing>,
 }
 
-/// Collective.
-pub fn run(command: &Compress, ranks: &Ranks, engine: &mut Engine) -> Outcome {
-    let start = Instant::now();
-    let mut batch = Batch::new(ranks, &command.inputs, &command.output, &command.options()?)?;
+/// Collective. `timing` is asked when all is done.
+pub fn run(
+    ranks: &Ranks,
+    engine: &mut Engine,
+    mut batch: Batch,
+    flags: &ReportFlags,
+    timing: impl FnOnce() -> Option<Timing>,
+) -> Outcome {
     report::warn(&batch.report().warnings);
     while let Some(input) = batch.next_input().map(PathBuf::from) {
         let item = match with_progress(engine, &input, |e| e.compress_next(ranks, &mut batch)) {
@@ -31,11 +33,11 @@ pub fn run(command: &Compress, ranks: &Ranks, engine: &mut Engine) -> Outcome {
             }
             other => other?,
         };
-        agree(ranks, item.map_or(Ok(()), |item| announce(item, command.report.json)))?;
+        agree(ranks, item.map_or(Ok(()), |item| announce(item, flags.json)))?;
     }
-    let (result, timing) = (batch.report(), command.mpi.timing(ranks, start));
+    let (result, timing) = (batch.report(), timing());
     let report = Report { result, device: engine.device_report(), timing };
-    command.report.print(&report, || text(&report))?;
+    flags.print(&report, || text(&report))?;
     let failed = result.files.iter().filter(|i| matches!(i.status, BatchStatus::Failed { .. }));
     match failed.map(|item| &item.input[..]).collect::<Vec<_>>() {
         names if names.is_empty() => Ok(()),

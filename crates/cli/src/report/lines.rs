@@ -184,3 +184,15 @@ pub fn device_line(device: &DeviceReport) -> String {
     let DeviceReport { name, chunks, cpu_chunks, .. } = device;
     format!("{name}: {} chunks on the GPU, {cpu_chunks} on the CPU", chunks - cpu_chunks)
 }
+
+/// One line on a whole archive.
+pub fn summary(result: &CompressReport) -> String {
+    let (before, after) = (result.input_bytes, result.archive_bytes);
+    let (times, verified) = (result.whole_ratio, if result.verified { ", verified" } else { "" });
+    format!(
+        "{} -> {}, {times:.1} times smaller (whole ratio), preset {}{verified}",
+        size(before),
+        size(after),
+        result.preset
+    )
+}

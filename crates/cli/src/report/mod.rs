@@ -6,7 +6,8 @@ mod print;
 
 pub use damage::{damage_line, margin_line, parity_line};
 pub use lines::{
-    archive_lines, device_line, field_table, omitted_line, other_tables, verification_lines,
+    archive_lines, device_line, field_table, omitted_line, other_tables, summary,
+    verification_lines,
 };
 #[cfg(feature = "mpi")]
 pub use print::silence;

@@ -59,7 +59,9 @@ pub fn compress_opened(
         Ok((mesh_encodings(workers, input, options)?, species_encodings(workers, input, options)?))
     })?;
     let mut work = share(ranks, meshes, species, input);
-    ranks.staged(output, options.force, Some(input.path()), |path| {
+    // The archives of a run may lie inside it, in a folder that its rest leaves out.
+    let guarded_input = (input.subject() != Subject::Files).then(|| input.path());
+    ranks.staged(output, options.force, guarded_input, |path| {
         let mut report = write_archive(workers, ranks, &mut work, label, path)?;
         report
             .warnings

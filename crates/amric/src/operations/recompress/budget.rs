@@ -27,34 +27,23 @@ impl Budget {
     /// The budget of what is called `name`, when `asked` resolves to `total` for the original.
     pub fn new(name: &str, old: &Record, asked: Bound, total: Bound) -> Result<Self> {
         let same = Self { asked, ..Self::unchanged(old) };
-        if old.exact || old.resolved == Bound::Lossless {
-            return Ok(Self { asked, total, spent: total });
-        } else if asked == old.bound {
-            return Ok(same);
-        }
-        let (used, allowed, left) = match (old.resolved, total) {
-            (Bound::Abs(used), Bound::Abs(all)) => (used, all, Bound::Abs((all - used) * MARGIN)),
-            // The factors by which the two steps may change a value multiply.
-            (Bound::PwRel(used), Bound::PwRel(all)) => {
-                (used, all, Bound::PwRel((all - used) / (1.0 + used) * MARGIN))
-            }
-            (_, Bound::Lossless) => (1.0, 0.0, total),
-            _ => {
-                return Err(Error::usage(format!(
-                    "{name} is stored within {:.3}, from which no bound of the kind {asked} follows; \
-                     give one of the same kind",
-                    old.resolved
-                )));
-            }
+        let refuse = |why: &str| {
+            Err(Error::usage(format!("{name} is stored with {}, and {asked} {why}", old.bound)))
         };
-        if allowed < used {
-            return Err(Error::usage(format!(
-                "{name} is stored within {}, and {asked} is tighter; only the original can give that",
-                old.bound
-            )));
+        if asked == old.bound {
+            return Ok(same);
+        } else if !total.is_pointwise() {
+            return refuse("takes the original");
+        } else if old.exact || old.resolved == Bound::Lossless {
+            return Ok(Self { asked, total, spent: total });
         }
-        // Steps that are finer than the old ones would only take more room.
-        Ok(if allowed <= 2.0 * used { same } else { Self { asked, total, spent: left } })
+        match used_share(old.resolved, total) {
+            None => refuse("does not follow from that; give a bound of the same kind"),
+            // Steps that are finer than the old ones would only take more room.
+            Some(0.5..=1.0) => Ok(same),
+            Some(used @ ..0.5) => Ok(Self { asked, total, spent: remainder(total, used) }),
+            Some(_) => refuse("is tighter; only the original can give that"),
+        }
     }
 
     pub fn changes(&self) -> bool {
@@ -78,5 +67,51 @@ impl Budget {
     /// The record by which a verification against the old archive goes.
     pub fn against_old(&self, new: &Record) -> Record {
         Record { bound: self.spent, resolved: self.spent, ..new.clone() }
+    }
+}
+
+/// The greatest share of what `total` allows a value that an error within `old` takes, if the one
+/// kind of bound limits the other.
+fn used_share(old: Bound, total: Bound) -> Option<f64> {
+    use Bound::{Abs, AbsAndPwRel, Lossless, PwRel, PwRelWithFloor};
+    let (distance, fraction) = match old {
+        Abs(abs) => (Some(abs), None),
+        PwRel(pwrel) => (None, Some(pwrel)),
+        AbsAndPwRel { abs, pwrel } => (Some(abs), Some(pwrel)),
+        _ => (None, None),
+    };
+    match (old, total) {
+        (_, Lossless) => Some(f64::INFINITY),
+        (_, Abs(abs)) => Some(distance? / abs),
+        (_, PwRel(pwrel)) => Some(fraction? / pwrel),
+        (_, AbsAndPwRel { abs, pwrel }) => Some((distance? / abs).max(fraction? / pwrel)),
+        // With a fraction of 1 or more, two steps could change a sign that one may not.
+        (_, PwRelWithFloor { pwrel: 1.0.., .. }) => None,
+        (PwRelWithFloor { pwrel: was, floor: under }, PwRelWithFloor { pwrel, floor }) => {
+            Some((was / pwrel).max(under / floor))
+        }
+        (_, PwRelWithFloor { pwrel, floor }) => {
+            let shares = [distance.map(|abs| abs / floor), fraction.map(|was| was / pwrel)];
+            shares.into_iter().flatten().reduce(f64::min)
+        }
+        _ => None,
+    }
+}
+
+/// The bound of a second step that keeps to `total`, of which the first has `used` a share. Its
+/// fraction is one of a value that the first may have made 1 + used * pwrel times as large.
+fn remainder(total: Bound, used: f64) -> Bound {
+    let left = (1.0 - used) * MARGIN;
+    let fraction = |pwrel: f64| left * pwrel / (1.0 + used * pwrel);
+    match total {
+        Bound::Abs(abs) => Bound::Abs(left * abs),
+        Bound::PwRel(pwrel) => Bound::PwRel(fraction(pwrel)),
+        Bound::AbsAndPwRel { abs, pwrel } => {
+            Bound::AbsAndPwRel { abs: left * abs, pwrel: fraction(pwrel) }
+        }
+        Bound::PwRelWithFloor { pwrel, floor } => {
+            Bound::PwRelWithFloor { pwrel: fraction(pwrel), floor: left * floor }
+        }
+        _ => Bound::Lossless,
     }
 }
