@@ -21,7 +21,7 @@ const MOST_OF_SPAN: f64 = 1.0 / 32.0;
 const SHORTEST_LAG: usize = 4;
 const LONGEST_LAG: usize = 128;
 /// A distance is given up once more lines than this have missed at it.
-const MOST_MISSES: usize = 2;
+const MOST_MISSES: u8 = 2;
 
 /// The three axes, and then from box to box.
 const DIRECTIONS: usize = 4;
@@ -61,66 +61,66 @@ impl Line {
         view.values[at[0] + at[1] * view.row_stride + at[2] * view.plane_stride].to_f64()
     }
 
-    /// Whether it comes again `lag` further on in a direction, or else that far back. `None` if
-    /// there is no such place.
+    /// How many places there are in a direction: cells of its box, or boxes.
+    fn places<T>(&self, views: &[View<'_, T>], direction: usize) -> usize {
+        views[self.first.index].region.shape().get(direction).copied().unwrap_or(views.len())
+    }
+
+    /// Whether it comes again `lag` further on in a direction, or else that far back. The lag is at
+    /// most half the places, so one of the two exists.
     fn recurs<T: Real>(
         &self,
         views: &[View<'_, T>],
         direction: usize,
         lag: usize,
         bound: f64,
-    ) -> Option<bool> {
-        let (mut other, shape) = (self.first, views[self.first.index].region.shape());
-        let (place, end) = match other.at.get_mut(direction) {
-            Some(place) => (place, shape[direction]),
-            None => (&mut other.index, views.len()),
-        };
-        if 2 * lag > end || direction < 3 && lag < SHORTEST_LAG.min(end / 2) {
-            return None;
-        }
-        *place = if *place + lag < end { *place + lag } else { *place - lag };
+    ) -> bool {
+        let mut other = self.first;
+        let place = other.at.get_mut(direction).unwrap_or(&mut other.index);
+        *place =
+            if *place + lag < self.places(views, direction) { *place + lag } else { *place - lag };
         let tolerance = (MOST_BOUNDS * bound).min(MOST_OF_SPAN * self.span);
         let matches =
             |i| (self.value(views, self.first, i) - self.value(views, other, i)).abs() <= tolerance;
-        Some(
-            views[other.index].region.shape() == shape
-                && matches(self.peak)
-                && (0..self.length).all(matches),
-        )
+        let shape = |site: Site| views[site.index].region.shape();
+        shape(other) == shape(self.first) && matches(self.peak) && (0..self.length).all(matches)
     }
 }
 
 /// How the lines so far have fared at one distance.
 #[derive(Clone, Copy, Default)]
 struct Tally {
-    hits: usize,
-    misses: usize,
+    hits: u8,
+    misses: u8,
 }
 
 /// Whether, at some distance in some direction, three in four of the lines come again.
 pub fn repeats_itself<T: Real>(views: &[View<'_, T>], bound: f64) -> bool {
     let sites = lorenzo::sample(views.iter().map(|view| view.region));
-    let mut tallies = [[Tally::default(); LONGEST_LAG]; DIRECTIONS];
+    let mut tallies = [[Tally::default(); LONGEST_LAG + 1]; DIRECTIONS];
+    let mut given_up = [false; DIRECTIONS];
     for &site in sites.iter().step_by(sites.len().div_ceil(SITES)) {
         let lines: [Line; 3] = from_fn(|axis| Line::through(views, site, axis));
-        let mut any_open = false;
-        for (direction, tallies) in tallies.iter_mut().enumerate() {
+        for direction in 0..DIRECTIONS {
             let across =
                 lines.iter().filter(|line| line.axis != direction && line.span > QUIET * bound);
-            let Some(line) = across.max_by(|a, b| a.span.total_cmp(&b.span)) else {
-                any_open = true;
-                continue;
-            };
-            for (lag, tally) in (1..).zip(tallies).filter(|(_, tally)| tally.misses <= MOST_MISSES)
-            {
-                let Some(hit) = line.recurs(views, direction, lag, bound) else { continue };
-                tally.hits += usize::from(hit);
-                tally.misses += usize::from(!hit);
-                any_open |= tally.misses <= MOST_MISSES;
+            let line = across.max_by(|a, b| a.span.total_cmp(&b.span));
+            let Some(line) = line.filter(|_| !given_up[direction]) else { continue };
+            let longest = (line.places(views, direction) / 2).min(LONGEST_LAG);
+            let shortest = if direction < 3 { longest.clamp(1, SHORTEST_LAG) } else { 1 };
+            given_up[direction] = true;
+            for lag in shortest..=longest {
+                let tally = &mut tallies[direction][lag];
+                if tally.misses <= MOST_MISSES {
+                    let hit = line.recurs(views, direction, lag, bound);
+                    tally.hits += u8::from(hit);
+                    tally.misses += u8::from(!hit);
+                    given_up[direction] &= tally.misses > MOST_MISSES;
+                }
             }
         }
-        if !any_open {
-            return false;
+        if given_up == [true; DIRECTIONS] {
+            break;
         }
     }
     let holds = |tally: &Tally| tally.hits > 3 * tally.misses && tally.misses <= MOST_MISSES;

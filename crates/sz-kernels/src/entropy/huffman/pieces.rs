@@ -34,13 +34,13 @@ pub fn encode<S: Symbol>(code: &Code, symbols: &[S], out: &mut Vec<u8>) {
         table[usize::from(word.symbol)] =
             Entry { bits: word.bits.into(), length: word.length.into() };
     }
-    let sizes = out.len();
+    let (isa, sizes) = (Isa::default(), out.len());
     out.resize(sizes + 2 * symbols.len().div_ceil(S::PIECE), 0);
     for (index, piece) in symbols.chunks(S::PIECE).enumerate() {
         let start = out.len();
         Packer::append(out, (piece.len() * S::MAX_LENGTH as usize).div_ceil(8), |packer| {
             // The newer instruction sets shift by a variable amount more cheaply.
-            dispatch!(Isa::default(), _ => pack(&table, piece, packer));
+            dispatch!(isa, _ => pack(&table, piece, packer));
         });
         let size = (out.len() - start) as u16;
         out[sizes + 2 * index..][..2].copy_from_slice(&size.to_le_bytes());

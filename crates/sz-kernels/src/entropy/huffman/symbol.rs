@@ -45,6 +45,7 @@ impl Symbol for u16 {
 }
 
 /// Counts in `WAYS` tables, so that a run of one symbol does not wait on one counter.
+#[inline(always)]
 fn tally<S: Symbol, const WAYS: usize>(symbols: &[S], alphabet: usize) -> Vec<u32> {
     let mut counts = vec![[0u32; WAYS]; alphabet];
     let (groups, rest) = symbols.as_chunks::<WAYS>();
