@@ -1,6 +1,7 @@
 //! What every codec is given, and what it promises.
 
 use crate::layout::Layout;
+use crate::rms::SquaredErrors;
 use crate::scan;
 use crate::simd::Isa;
 use amric_core::wire::{Malformed, Put, Reader};
@@ -64,12 +65,19 @@ pub struct Encoded {
     pub range: Range,
     /// The largest error of any value, if the codec has measured it.
     pub largest_error: Option<f64>,
+    /// The squared errors, under a limit on their mean.
+    pub squared_errors: Option<SquaredErrors>,
 }
 
 impl Encoded {
     /// For values in this range, whose errors were not measured.
     pub fn new(range: Range) -> Self {
-        Self { range, largest_error: None }
+        Self { range, largest_error: None, squared_errors: None }
+    }
+
+    /// For values in this range, with these errors.
+    pub fn measured(range: Range, largest_error: f64, squared_errors: SquaredErrors) -> Self {
+        Self { range, largest_error: Some(largest_error), squared_errors: Some(squared_errors) }
     }
 }
 

@@ -7,9 +7,9 @@
 //! |---|---|
 //! | `floats`, `buffer`, [`simd`] | The floating-point environment, memory and vectors |
 //! | [`entropy`], `scan`, `exact_runs`, `lorenzo` | Steps that several codecs share |
-//! | `error`, `codec`, `settings`, `layout` | The table of codecs, and what a caller chooses |
-//! | [`contract`] | The trait of a codec |
-//! | `verbatim`, `lossless`, `fast`, `balanced`, [`paper`], [`zfp`] | The codecs |
+//! | `error`, `codec`, [`rms`], `settings`, `layout` | The table of codecs, and what a caller chooses |
+//! | [`contract`], `points` | The trait of a codec, and whole numbers that keep to its tolerance |
+//! | `verbatim`, `lossless`, `fast`, `balanced`, [`mgard`], [`paper`], [`zfp`] | The codecs |
 //! | `pwrel`, `conserve` | What any codec can be wrapped in |
 //! | `stream` | The chunk: how it is stored, its [`Encoder`] and its [`Decoder`] |
 //! | `parts` | The steps that another device shares with the CPU |
@@ -29,10 +29,13 @@ mod floats;
 mod layout;
 mod lorenzo;
 mod lossless;
+pub mod mgard;
 pub mod paper;
 #[doc(hidden)]
 pub mod parts;
+mod points;
 mod pwrel;
+pub mod rms;
 mod scan;
 mod settings;
 pub mod simd;

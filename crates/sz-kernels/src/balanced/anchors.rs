@@ -3,9 +3,9 @@
 //! Their mean predicts a rough field better, and Lorenzo a smooth one. Both ends keep a running sum
 //! of the bits that each would have cost, and use the cheaper.
 
-use super::lattice::MAX_SPAN;
 use super::tiles::TiledChunk;
 use crate::entropy::binary::{BinaryCoder, Lengths};
+use crate::points::MAX_SPAN;
 use crate::simd::{LANES, NO_SLOT};
 
 /// Classes of the size of the neighbours' codes.

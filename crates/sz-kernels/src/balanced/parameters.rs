@@ -1,8 +1,8 @@
 //! The stored parameters of a pass, and the arithmetic that follows from them.
 
-use super::lattice::Lattice;
 use super::spline::Terms;
 use crate::entropy::binary::{BinaryCoder, Lengths};
+use crate::points::Lattice;
 use crate::simd::{Floats, InstructionSet};
 
 /// The weights of the spline: those of curvature and slope.

@@ -1,7 +1,7 @@
 //! A first look at a sample of the values, which settles the order and the bounds of the passes.
 
-use super::lattice::Lattice;
 use crate::lorenzo::{self, Site};
+use crate::points::Lattice;
 use amric_core::{Real, View};
 
 /// How much a second difference is taken to grow when the spacing doubles.

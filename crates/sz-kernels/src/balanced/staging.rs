@@ -4,8 +4,8 @@
 //! read and written nearly in order. A group is staged in the room of the next one's tile.
 
 use super::grid::{BlockGrid, PlacedBox};
-use super::lattice::Lattice;
 use super::tiles::{TiledChunk, Tiles};
+use crate::points::Lattice;
 use crate::simd::{AHEAD, LANES, Square, dispatch, prefetch, transpose};
 use amric_core::{Real, View};
 use fearless_simd::{f32x8, prelude::*};

@@ -1,10 +1,10 @@
 //! The parts of the codec on their own. The crate's integration tests cover whole chunks.
 
 use super::grid::BlockGrid;
-use super::lattice::{Lattice, MAX_SPAN};
 use crate::contract::Tolerance;
 use crate::dice::Dice;
 use crate::exact_runs::ExactRuns;
+use crate::points::{Lattice, MAX_SPAN};
 use crate::simd::NO_SLOT;
 use amric_core::{IndexBox, Precision, Range};
 

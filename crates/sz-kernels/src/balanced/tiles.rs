@@ -2,8 +2,8 @@
 //! with one row for each cell and one lane for each block.
 
 use super::grid::BlockGrid;
-use super::lattice::Lattice;
 use super::passes::Schedule;
+use crate::points::Lattice;
 use crate::simd::{Groups, Isa, LANES, Row};
 
 /// A pass asks for the tile this many groups on, which is about where its halos come from.

@@ -154,6 +154,15 @@ operations! {
     above_f(a: Self::F, b: Self::F) -> Self::M = a.simd_gt(b), _mm512_cmp_ps_mask::<_CMP_GT_OQ>(a, b);
     select_f(m: Self::M, a: Self::F, b: Self::F) -> Self::F = m.select(a, b), _mm512_mask_blend_ps(m, b, a);
 
+    zip_low(a: Self::F, b: Self::F) -> Self::F = a.zip_low(b), _mm512_permutex2var_ps(
+        a, cast([0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23]), b);
+    zip_high(a: Self::F, b: Self::F) -> Self::F = a.zip_high(b), _mm512_permutex2var_ps(
+        a, cast([8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31]), b);
+    unzip_low(a: Self::F, b: Self::F) -> Self::F = a.unzip_low(b), _mm512_permutex2var_ps(
+        a, cast([0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30]), b);
+    unzip_high(a: Self::F, b: Self::F) -> Self::F = a.unzip_high(b), _mm512_permutex2var_ps(
+        a, cast([1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25, 27, 29, 31]), b);
+
     add_i(a: Self::I, b: Self::I) -> Self::I = a + b, _mm512_add_epi32(a, b);
     sub_i(a: Self::I, b: Self::I) -> Self::I = a - b, _mm512_sub_epi32(a, b);
     mul_i(a: Self::I, b: Self::I) -> Self::I = a * b, _mm512_mullo_epi32(a, b);

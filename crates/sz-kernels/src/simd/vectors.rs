@@ -116,6 +116,14 @@ methods! {
     min = min_f -> Floats,
     /// The greater in each lane, or `self` if either is NaN.
     max = max_f -> Floats,
+    /// The lower halves of both, by turns.
+    zip_low = zip_low -> Floats,
+    /// The upper halves of both, by turns.
+    zip_high = zip_high -> Floats,
+    /// The even lanes of `self`, and then those of `other`.
+    unzip_low = unzip_low -> Floats,
+    /// The odd lanes of `self`, and then those of `other`.
+    unzip_high = unzip_high -> Floats,
     /// The lanes in which `self` is greater.
     above = above_f -> Mask
 }

@@ -26,7 +26,7 @@ pub struct Summary {
 impl Summary {
     /// For a chunk of all cells, which may have changed.
     pub(crate) fn lossy(codec: Codec, encoded: Encoded) -> Self {
-        let Encoded { range, largest_error } = encoded;
+        let Encoded { range, largest_error, .. } = encoded;
         Self { range, codec, exact: false, dropped: false, largest_error, sums: None }
     }
 

@@ -33,12 +33,13 @@ pub trait Rows {
 /// The side stream, and what is known of the tokens that escape to it.
 pub(super) struct Escapes<T> {
     pub side: T,
+    pub count: usize,
     lengths: Lengths,
 }
 
 impl<T: BinaryCoder> Escapes<T> {
     pub fn new(side: T) -> Self {
-        Self { side, lengths: Lengths::default() }
+        Self { side, count: 0, lengths: Lengths::default() }
     }
 
     /// Writes or reads the tokens of the lanes whose table entries are escapes.
@@ -53,6 +54,7 @@ impl<T: BinaryCoder> Escapes<T> {
     #[cold]
     #[inline(never)]
     fn each(&mut self, mut lanes: LaneSet, mut tokens: [i32; LANES]) -> [i32; LANES] {
+        self.count += lanes.count_ones() as usize;
         while lanes != 0 {
             let token = &mut tokens[lanes.trailing_zeros() as usize];
             *token = self.side.signed(&mut self.lengths, *token, MAX_TOKEN);

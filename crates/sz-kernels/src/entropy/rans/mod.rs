@@ -12,8 +12,9 @@
 
 mod channel;
 mod distribution;
+mod parts;
 mod reader;
-mod state;
+pub mod state;
 pub mod tables;
 #[cfg(test)]
 mod tests;
@@ -21,5 +22,6 @@ mod writer;
 
 pub use channel::{Buffers, Channel, MAX_TOKEN, Rows};
 pub use distribution::Distribution;
+pub use parts::Parts;
 pub use reader::RansReader;
 pub use writer::RansWriter;

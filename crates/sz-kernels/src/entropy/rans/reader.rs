@@ -2,6 +2,7 @@
 
 use super::channel::{Buffers, Channel, Escapes, Rows};
 use super::distribution::{Distribution, centre};
+use super::parts::Parts;
 use super::state::{LOWEST, States, WORD_BITS};
 use super::tables::{FIELD, FIELD_BITS, PROBABILITY_BITS, TABLES, TOTAL, Tables};
 use crate::buffer::room;
@@ -30,22 +31,17 @@ impl<'a> RansReader<'a> {
         input: &mut Reader<'b>,
         buffers: &'a mut Buffers,
     ) -> Result<Self, Malformed> {
-        let escapes = Escapes::new(BinaryReader::new(input.block()?));
-        let word = |input: &mut Reader<'_>| input.take(2).map(bytemuck::pod_read_unaligned::<u16>);
-        let mut states = [[LOWEST; LANES]; 2];
-        for states in &mut states {
-            let used = word(input)?;
-            for lane in (0..LANES).filter(|lane| used >> lane & 1 == 1) {
-                let low = i32::from(word(input)?);
-                states[lane] = low | (input.at_most(LOWEST as usize - 1)? as i32) << WORD_BITS;
-            }
-        }
-        let count = input.count()?;
-        let bytes = input.take(2 * count)?;
+        let Parts { side, states, words: bytes } = Parts::read(input)?;
+        let (escapes, count) = (Escapes::new(BinaryReader::new(side)), bytes.len() / 2);
         let words = room(&mut buffers.words, count + LANES);
         bytemuck::cast_slice_mut(&mut words[..count]).copy_from_slice(bytes);
         words[count..].fill(0);
         Ok(Self { escapes, words, position: Position { states, taken: 0 } })
+    }
+
+    /// The number of tokens that have escaped to the side stream.
+    pub fn escapes(&self) -> usize {
+        self.escapes.count
     }
 
     /// Succeeds if both streams end just here.

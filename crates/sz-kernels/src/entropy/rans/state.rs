@@ -2,6 +2,7 @@
 
 use crate::simd::LANES;
 
+/// The bits that enter or leave a state at a time.
 pub const WORD_BITS: u32 = u16::BITS;
 /// States stay below 2 to this power, so they fit signed lanes.
 pub const STATE_BITS: u32 = 31;

@@ -2,6 +2,7 @@
 
 use super::channel::{Buffers, Channel, Escapes, Rows};
 use super::distribution::{Distribution, centre};
+use super::parts::Parts;
 use super::state::{LOWEST, STATE_BITS, States, WORD_BITS};
 use super::tables::{
     FIELD, FIELD_BITS, PROBABILITY_BITS, REACH, TABLES, TOKEN_BITS, TOTAL, Tables,
@@ -9,9 +10,8 @@ use super::tables::{
 use crate::buffer::room;
 use crate::entropy::binary::{BinaryCoder, BinaryWriter};
 use crate::simd::{
-    Floats, InstructionSet, Ints, Isa, LANES, LaneSet, Mask, Row, compress, dispatch, gather,
+    Floats, InstructionSet, Ints, Isa, LANES, Mask, Row, compress, dispatch, gather,
 };
-use amric_core::wire::Put;
 
 /// Marks a queued row that holds raw bits, with their count in the high half, instead of entries.
 const RAW: i32 = 1 << 30;
@@ -29,25 +29,19 @@ impl<'a> RansWriter<'a> {
         Self { escapes: Escapes::new(BinaryWriter::default()), buffers, queued: 0 }
     }
 
+    /// The number of tokens that have escaped to the side stream.
+    pub fn escapes(&self) -> usize {
+        self.escapes.count
+    }
+
     /// Appends the side stream, the final states and the words to `out`.
     pub fn finish(self, isa: Isa, out: &mut Vec<u8>) {
         let queue = bytemuck::cast_slice(&self.buffers.queue[..self.queued]);
         let words = room(&mut self.buffers.words, (self.queued + 1) * LANES);
         let (states, count) = dispatch!(isa, simd => drain(simd, queue, words));
-        out.put_block(&self.escapes.side.finish());
-        for states in states {
-            let used = (0..LANES)
-                .fold(0, |used, lane| used | LaneSet::from(states[lane] != LOWEST) << lane);
-            out.extend(used.to_le_bytes());
-            // States are spread evenly over their logarithm, so high halves are often short.
-            for state in states.into_iter().filter(|&state| state != LOWEST) {
-                out.extend((state as u16).to_le_bytes());
-                out.put_varint((state >> WORD_BITS) as u64);
-            }
-        }
-        out.put_varint(count as u64);
         words[..count].reverse();
-        out.extend_from_slice(bytemuck::cast_slice(&words[..count]));
+        let words = bytemuck::cast_slice(&words[..count]);
+        Parts { side: &self.escapes.side.finish(), states, words }.write(out);
     }
 }
 

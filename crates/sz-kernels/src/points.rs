@@ -19,9 +19,12 @@ const MIN_UNIT: f64 = 1e-300;
 /// The points `origin + n × unit`.
 #[derive(Clone, Copy, Debug)]
 pub struct Lattice {
-    origin: f64,
-    unit: f64,
-    per_unit: f64,
+    /// The value of the point 0.
+    pub origin: f64,
+    /// From one point to the next.
+    pub unit: f64,
+    /// The reciprocal of that.
+    pub per_unit: f64,
     range: Range,
     /// How many units a point may be moved without breaking the bound.
     pub slack: i32,
