@@ -5,6 +5,7 @@ use amric_core::wire::Reader;
 use amric_core::{IndexBox, View};
 use amric_kernels::entropy::huffman::{self, Symbol};
 use amric_kernels::parts::{self, Isa};
+use amric_kernels::rms::Limit;
 use amric_kernels::{Bound, Decoder, Encoder, Header, Layout, Preset, Settings};
 use criterion::{Criterion, Throughput};
 use std::time::Duration;
@@ -28,7 +29,8 @@ fn codecs(criterion: &mut Criterion) {
     for (field, field_name) in SAMPLE_FIELDS.iter().enumerate() {
         let (layout, values) = chunk(32, field);
         let views = View::packed(layout.boxes(), &values);
-        let absolute = Bound::Abs(RELATIVE * parts::range(Isa::default(), &views).span());
+        let bound = RELATIVE * parts::range(Isa::default(), &views).span();
+        let absolute = Bound::Abs(bound);
         let mut group = criterion.benchmark_group(*field_name);
         group.throughput(Throughput::BytesDecimal(size_of_val(&values[..]) as u64));
         for (name, bound, preset) in [
@@ -37,6 +39,8 @@ fn codecs(criterion: &mut Criterion) {
             ("sz-lr", absolute, Preset::SzLr),
             ("sz-interp", absolute, Preset::SzInterp),
             ("pwrel", Bound::PwRel(RELATIVE), Preset::Fast),
+            ("mgard", absolute, Preset::Mgard),
+            ("mgard-rms", Bound::Rms(Limit { rms: 0.4 * bound, steps: None }), Preset::Mgard),
             ("zfp", Bound::Rate(8.0), Preset::Fast),
             ("lossless", Bound::Lossless, Preset::Fast),
         ] {

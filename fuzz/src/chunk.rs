@@ -1,7 +1,8 @@
 //! Chunks whose checksum is made to match, so that inputs reach the codecs.
 
 use amric_core::{IndexBox, Real, View, with_real};
-use amric_kernels::{Bound, Covered, Decoder, Encoder, Header, Layout, Preset, Settings};
+use amric_kernels::rms::Limit;
+use amric_kernels::{Bound, Covered, Decoder, Encoder, Header, Layout, Mixed, Preset, Settings};
 
 /// Larger chunks only make each run slow.
 const MOST_VALUES: usize = 1 << 15;
@@ -25,12 +26,28 @@ pub fn seeds(bound: Bound, preset: Preset) -> Vec<Vec<u8>> {
         vec![at(-16, [16, 16, 1]), at(0, [19, 16, 1])],
         vec![at(0, [300, 1, 1])],
         vec![at(0, [17, 9, 5]), at(40, [3, 2, 7])],
+        vec![at(0, [12, 8, 4]), at(2, [12, 8, 4])],
     ];
     let mut settings = Settings::new(bound, preset);
     settings.unit = 8;
     let dropping = Settings { covered: Covered::Drop, ..settings };
     let both = |boxes: &Vec<_>| [encode::<f64>(boxes, &settings), encode::<f32>(boxes, &dropping)];
-    shapes.iter().flat_map(both).collect()
+    let variants = variants(settings).into_iter().map(|variant| encode::<f64>(&shapes[0], &variant));
+    shapes.iter().flat_map(both).chain(variants).collect()
+}
+
+/// Settings that reach the other parts of a chunk that go with these.
+fn variants(settings: Settings) -> Vec<Settings> {
+    let mut bounds = Vec::new();
+    if let Bound::PwRel(relative) = settings.bound {
+        let mixed = |floor| Bound::Mixed(Mixed { relative, floor, ceiling: 0.02 });
+        bounds.extend([mixed(0.0), mixed(0.002)]);
+    }
+    if settings.preset == Preset::Mgard {
+        bounds.push(Bound::Rms(Limit { rms: 0.01, steps: None }));
+    }
+    let conserving = Settings { conserve: Some(1e-7), ..settings };
+    bounds.into_iter().map(|bound| Settings { bound, ..settings }).chain([conserving]).collect()
 }
 
 fn encode<T: Real>(boxes: &[IndexBox], settings: &Settings) -> Vec<u8> {

@@ -42,7 +42,7 @@ impl Parameters {
             Bound::Lossless => (LOSSLESS, 0.0),
             Bound::Abs(bound) => (ABS, bound),
             Bound::PwRel(bound) => (PWREL, bound),
-            Bound::Mixed(_) | Bound::Rate(_) => {
+            Bound::Mixed(_) | Bound::Rms(_) | Bound::Rate(_) => {
                 return Err(Error::Parameters("the filter does not offer this kind of bound"));
             }
         };

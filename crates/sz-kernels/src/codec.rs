@@ -40,6 +40,8 @@ codecs! {
     SzInterp = 5, "sz-interp";
     /// Spline interpolation across neighbouring boxes, with context-modelled ANS.
     Balanced = 6, "balanced";
+    /// Multilevel decomposition with an L2 projection.
+    Mgard = 7, "mgard";
     /// ZFP's block transform, at a fixed rate.
     Zfp = 8, "zfp";
     /// The residuals of `fast` through zstd, for fields that repeat themselves.

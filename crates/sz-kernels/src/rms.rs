@@ -105,7 +105,7 @@ pub enum Verdict {
     Failed,
 }
 
-/// Finds steps whose errors lie just within the limit, usually in three to six rounds. All its
+/// Finds steps whose errors lie just within the limit, usually in four to eight rounds. All its
 /// arithmetic is exactly rounded, so every machine takes the same path.
 #[derive(Clone, Copy, Debug)]
 pub struct Search {

@@ -1,6 +1,7 @@
 //! What a caller chooses for one chunk.
 
 use crate::codec::Codec;
+use crate::rms;
 use crate::simd::hold;
 
 /// How far a restored value may lie from the original, already resolved to a number.
@@ -12,6 +13,8 @@ pub enum Bound {
     PwRel(f64),
     /// A fraction of the value, but no less than one distance and no more than another.
     Mixed(Mixed),
+    /// No bound on any one value, but a limit on their mean squared error, by `mgard` under any preset.
+    Rms(rms::Limit),
     /// No bound: each value takes this many bits, by `zfp` under any preset.
     Rate(f64),
     /// Every bit is kept.
@@ -56,7 +59,7 @@ impl Bound {
             Self::PwRel(relative) => Some(Mixed::relative(relative)),
             Self::Mixed(mixed) => Some(mixed),
             Self::Lossless => Some(Mixed::absolute(0.0)),
-            Self::Rate(_) => None,
+            Self::Rms(_) | Self::Rate(_) => None,
         }
     }
 }
@@ -74,11 +77,14 @@ pub enum Preset {
     SzLr,
     /// The AMRIC paper's spline interpolation.
     SzInterp,
+    /// Multilevel decomposition, with a correction for each value that misses its bound.
+    Mgard,
 }
 
 impl Preset {
     /// Every preset, the default first.
-    pub const ALL: &'static [Self] = &[Self::Balanced, Self::Fast, Self::SzLr, Self::SzInterp];
+    pub const ALL: &'static [Self] =
+        &[Self::Balanced, Self::Fast, Self::SzLr, Self::SzInterp, Self::Mgard];
 
     /// The name on the command line.
     pub fn name(self) -> &'static str {
@@ -92,6 +98,7 @@ impl Preset {
             Self::Fast => Codec::Fast,
             Self::SzLr => Codec::SzLr,
             Self::SzInterp => Codec::SzInterp,
+            Self::Mgard => Codec::Mgard,
         }
     }
 }

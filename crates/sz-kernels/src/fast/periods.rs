@@ -109,8 +109,7 @@ pub fn repeats_itself<T: Real>(views: &[View<'_, T>], bound: f64) -> bool {
             let longest = (line.places(views, direction) / 2).min(LONGEST_LAG);
             let shortest = if direction < 3 { longest.clamp(1, SHORTEST_LAG) } else { 1 };
             given_up[direction] = true;
-            for lag in shortest..=longest {
-                let tally = &mut tallies[direction][lag];
+            for (lag, tally) in (shortest..=longest).zip(&mut tallies[direction][shortest..]) {
                 if tally.misses <= MOST_MISSES {
                     let hit = line.recurs(views, direction, lag, bound);
                     tally.hits += u8::from(hit);

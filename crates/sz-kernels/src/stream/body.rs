@@ -50,6 +50,9 @@ impl Body {
                 let context = Context { cancel_bias, ..*context };
                 self.codecs.absolute(preset, boxes, bound, &context, out).map(Coded::from)
             }
+            Method::Rms { limit } => {
+                self.codecs.within_rms(boxes, limit, context, out).map(Coded::from)
+            }
             Method::Rate { bits } => {
                 self.codecs.at_rate(boxes, bits, context, out).map(Coded::from)
             }

@@ -7,12 +7,13 @@ use crate::codec::Codec;
 use crate::contract::{Coder, Context, Encoded};
 use crate::fast::{Challenge, Fast, Repeats};
 use crate::lossless::{Copies, Lossless};
+use crate::mgard::{self, Mgard};
 use crate::paper::{SzInterp, SzLr};
-use crate::scan;
 use crate::settings::Preset;
 use crate::simd::Isa;
 use crate::verbatim::{Constant, Raw};
 use crate::zfp::Zfp;
+use crate::{rms, scan};
 use amric_core::wire::{Malformed, Reader};
 use amric_core::{IndexBox, Real, View};
 
@@ -29,6 +30,7 @@ pub struct Codecs {
     balanced: Balanced,
     sz_lr: SzLr,
     sz_interp: SzInterp,
+    mgard: Mgard,
     zfp: Zfp,
 }
 
@@ -152,6 +154,21 @@ impl Codecs {
             Preset::Fast => self.fast.encode(boxes, bound, context, out),
             Preset::SzLr => self.sz_lr.encode(boxes, bound, context, out),
             Preset::SzInterp => self.sz_interp.encode(boxes, bound, context, out),
+            Preset::Mgard => self.mgard.encode(boxes, mgard::Goal::Pointwise(bound), context, out),
+        }
+    }
+
+    /// Appends the values within a limit on their mean squared error, unless no two finite ones differ.
+    pub fn within_rms<T: Real>(
+        &mut self,
+        boxes: &[View<'_, T>],
+        limit: rms::Limit,
+        context: &Context<'_>,
+        out: &mut Vec<u8>,
+    ) -> Option<Summary> {
+        match attempt(out, |out| self.mgard.encode(boxes, mgard::Goal::Rms(limit), context, out)) {
+            Some(encoded) => Some(Summary::lossy(Codec::Mgard, encoded)),
+            None => self.absolute(Preset::Fast, boxes, limit.rms, context, out),
         }
     }
 
@@ -185,6 +202,7 @@ impl Codecs {
             Codec::Lossless => self.lossless.decode(isa, input, boxes, out),
             Codec::Copies => self.copies.decode(isa, input, boxes, out),
             Codec::Fast => self.fast.decode(isa, input, boxes, out),
+            Codec::Mgard => self.mgard.decode(isa, input, boxes, out),
             Codec::Zfp => self.zfp.decode(isa, input, boxes, out),
             Codec::Repeats => self.repeats.decode(isa, input, boxes, out),
             Codec::SzLr => self.sz_lr.decode(isa, input, boxes, out),

@@ -10,6 +10,7 @@ use crate::conserve::{Conserver, Need, StoredCells};
 use crate::contract::Context;
 use crate::error::Error;
 use crate::layout::Layout;
+use crate::rms::Steps;
 use crate::scan;
 use crate::settings::{Bound, Mixed, Settings};
 use crate::simd::{Isa, hold};
@@ -176,10 +177,20 @@ fn check_settings(settings: &Settings) -> Result<(), &'static str> {
     {
         return Err("a bound must be a number that is not negative");
     }
+    if let Bound::Rms(limit) = settings.bound
+        && !(limit.rms >= 0.0 && limit.steps.is_none_or(Steps::are_valid))
+    {
+        return Err(
+            "a limit on the mean squared error must not be negative, and its steps in range",
+        );
+    }
     if let Bound::Rate(bits) = settings.bound
         && !(bits > 0.0 && bits <= MAX_RATE)
     {
         return Err("a rate must be above 0, and at most 64 bits for each value");
+    }
+    if pointwise.is_none() && settings.rewritable {
+        return Err("a rewritable chunk needs a pointwise bound");
     }
     let Some(share) = settings.conserve else { return Ok(()) };
     if !(share > 0.0 && share.is_finite()) {

@@ -1,8 +1,8 @@
 //! The choice of how to store a chunk. The CPU and every other device ask here.
 
 use crate::layout::Layout;
-use crate::scan;
 use crate::settings::{Bound, Covered, Mixed, Preset, Settings};
+use crate::{rms, scan};
 use amric_core::{Real, View};
 
 /// What must be known of the values to choose. The default is that of ordinary ones.
@@ -61,6 +61,12 @@ pub enum Method {
         /// Whether the map must depend on the bound alone.
         rewritable: bool,
     },
+    /// Within a limit on the mean squared error, by `mgard`. If that declines, `fast` keeps each value
+    /// within the limit.
+    Rms {
+        /// Positive and finite.
+        limit: rms::Limit,
+    },
     /// At a fixed rate, by `zfp`.
     Rate {
         /// For each value.
@@ -79,8 +85,11 @@ pub fn choose(layout: &Layout, settings: &Settings, survey: Survey) -> Storage {
             Bound::Abs(bound) => pointwise(Mixed::absolute(bound), settings),
             Bound::PwRel(relative) => pointwise(Mixed::relative(relative), settings),
             Bound::Mixed(bound) => pointwise(bound, settings),
+            Bound::Rms(limit) if limit.rms > 0.0 => {
+                Method::Rms { limit: rms::Limit { rms: limit.rms.min(f64::MAX), ..limit } }
+            }
             Bound::Rate(bits) => Method::Rate { bits },
-            Bound::Lossless => Method::Exact,
+            Bound::Rms(_) | Bound::Lossless => Method::Exact,
         }
     };
     let lossy = !matches!(method, Method::Constant | Method::Exact);

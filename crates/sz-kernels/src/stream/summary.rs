@@ -3,6 +3,7 @@
 use crate::codec::Codec;
 use crate::conserve::Sums;
 use crate::contract::Encoded;
+use crate::rms::SquaredErrors;
 use amric_core::Range;
 
 /// What the encoder learnt about a chunk.
@@ -19,6 +20,9 @@ pub struct Summary {
     pub dropped: bool,
     /// The largest error of any stored value, if the codec has measured it.
     pub largest_error: Option<f64>,
+    /// The squared errors of the stored values, if `mgard` has coded them under [`Bound::Rms`](crate::Bound::Rms).
+    /// Under that bound any other codec leaves no error above the limit.
+    pub squared_errors: Option<SquaredErrors>,
     /// The chunk's sums, if they were to be [conserved](crate::Settings::conserve).
     pub sums: Option<Sums>,
 }
@@ -26,8 +30,16 @@ pub struct Summary {
 impl Summary {
     /// For a chunk of all cells, which may have changed.
     pub(crate) fn lossy(codec: Codec, encoded: Encoded) -> Self {
-        let Encoded { range, largest_error, .. } = encoded;
-        Self { range, codec, exact: false, dropped: false, largest_error, sums: None }
+        let Encoded { range, largest_error, squared_errors } = encoded;
+        Self {
+            range,
+            codec,
+            exact: false,
+            dropped: false,
+            largest_error,
+            squared_errors,
+            sums: None,
+        }
     }
 
     /// For a chunk of all cells, bit for bit.

@@ -1,6 +1,7 @@
 //! Damage is an error, and no bytes make a decoder panic, even under a checksum that matches.
 
 use crate::repeats::{rough, with_ghosts};
+use crate::rms::within;
 use crate::support::*;
 use amric_core::Real;
 use amric_kernels::{Bound, Codec, Covered, Decoder, Error, Header, Preset, Settings};
@@ -29,6 +30,7 @@ fn chunks<T: Real>() -> Vec<Vec<u8>> {
     chunks.push(chunk);
     let (overlapping, ghosts) = with_ghosts::<T>(2);
     chunks.push(encode(&overlapping, &ghosts, &exact).0);
+    chunks.push(encode(&layout, &smooth, &within(0.01)).0);
     let small = layout_of(&[[9, 5, 3], [4, 4, 1]]);
     chunks.push(encode::<T>(&small, &field(&small, |_, wave| wave), &exact).0);
     chunks.push(encode::<T>(&small, &field(&small, |_, _| 1.0), &exact).0);

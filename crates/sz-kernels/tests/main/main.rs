@@ -12,6 +12,7 @@ mod mixed;
 mod reference;
 mod repeats;
 mod rewriting;
+mod rms;
 mod size;
 mod support;
 mod values;

@@ -6,7 +6,8 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-pub const PRESETS: [Preset; 4] = [Preset::Fast, Preset::Balanced, Preset::SzLr, Preset::SzInterp];
+pub const PRESETS: [Preset; 5] =
+    [Preset::Fast, Preset::Balanced, Preset::SzLr, Preset::SzInterp, Preset::Mgard];
 
 /// Calls a generic test for `f32` and for `f64`.
 macro_rules! both_precisions {
@@ -137,7 +138,7 @@ pub fn judge<T: Real>(original: &[T], restored: &[T], settings: &Settings) {
                     && (floor > 0.0 && a.abs() <= floor
                         || a != 0.0 && b != 0.0 && a.signum() == b.signum())
             }
-            Bound::Rate(_) => true,
+            Bound::Rms(_) | Bound::Rate(_) => true,
             Bound::Lossless => false,
         };
         let within = a.is_finite() && close && (min..=max).contains(&b);
