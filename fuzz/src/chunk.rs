@@ -32,7 +32,8 @@ pub fn seeds(bound: Bound, preset: Preset) -> Vec<Vec<u8>> {
     settings.unit = 8;
     let dropping = Settings { covered: Covered::Drop, ..settings };
     let both = |boxes: &Vec<_>| [encode::<f64>(boxes, &settings), encode::<f32>(boxes, &dropping)];
-    let variants = variants(settings).into_iter().map(|variant| encode::<f64>(&shapes[0], &variant));
+    let variants =
+        variants(settings).into_iter().map(|variant| encode::<f64>(&shapes[0], &variant));
     shapes.iter().flat_map(both).chain(variants).collect()
 }
 

@@ -259,3 +259,29 @@ fn a_rate_fixes_the_size_and_is_said_to_bound_nothing() {
     assert!(report["verification"]["fields"][0]["max_error"].as_f64() > Some(0.0));
     check_bound(&scratch, |_, span| span);
 }
+
+#[test]
+fn a_psnr_holds_on_the_field_and_on_its_covered_cells() {
+    let scratch = Scratch::with("nyx32");
+    let (report, [was, is]) =
+        before_and_after(&scratch, "--psnr 55 --field *=omit --field density=psnr:55");
+    let measured = &report["verification"]["fields"][0];
+    assert!((55.0..55.5).contains(&measured["psnr"].as_f64().unwrap()), "{measured}");
+    let errors = || was.iter().zip(&is).map(|(was, is)| (was - is).abs());
+    let field = &report["fields"][0];
+    let span = field["max"].as_f64().unwrap() - field["min"].as_f64().unwrap();
+    let mean_square = errors().map(|error| error * error).sum::<f64>() / was.len() as f64;
+    assert!(mean_square.sqrt() <= span * 10f64.powf(-55.0 / 20.0));
+    let largest = errors().fold(0.0, f64::max);
+    assert!((1.0..1.01).contains(&(field["largest_error"].as_f64().unwrap() / largest + 1e-12)));
+    assert_eq!(report["preset"], "mgard");
+    for sample in ["ghost-cells", "special-values", "nodal", "1d-three-levels", "float32"] {
+        let scratch = Scratch::with(&format!("formats/{sample}"));
+        let report = scratch.json("compress plt -o a.h5 --psnr 40 --verify");
+        let fields = report["verification"]["fields"].as_array().unwrap();
+        assert!(
+            fields.iter().all(|f| f["psnr"].as_f64().is_none_or(|psnr| psnr >= 40.0)),
+            "{sample}"
+        );
+    }
+}

@@ -87,7 +87,8 @@ fn change_a_value(scratch: &Scratch, file: &str) {
 
 #[test]
 fn the_quick_check_looks_at_every_level_all_text_and_small_files() {
-    let faults: [(&str, fn(&Scratch)); 5] = [
+    type Fault = fn(&Scratch);
+    let faults: [(&str, Fault); 5] = [
         ("on level 0", |scratch| change_a_value(scratch, "plt/Level_0/Cell_D_00000")),
         ("on level 1", |scratch| change_a_value(scratch, "plt/Level_1/Cell_D_00000")),
         ("plt/Header", |scratch| scratch.replace("plt/Header", "V1.1", "V1.2")),

@@ -65,12 +65,16 @@ struct BoundFlags {
     #[arg(long, value_name = "F", allow_hyphen_values = true, value_parser = setting("floor"))]
     #[arg(requires = "pwrel", conflicts_with_all = ["rel", "abs"])]
     floor: Option<Setting>,
+    /// No bound on any one value, but each field's PSNR is at least this many dB
+    #[arg(long, value_name = "DB", allow_hyphen_values = true, value_parser = setting("psnr"))]
+    #[arg(conflicts_with_all = ["rel", "abs", "pwrel"])]
+    psnr: Option<Setting>,
     /// No bound at all: every value takes this many bits
     #[arg(long, value_name = "BITS", allow_hyphen_values = true, value_parser = setting("rate"))]
-    #[arg(conflicts_with_all = ["rel", "abs", "pwrel"])]
+    #[arg(conflicts_with_all = ["rel", "abs", "pwrel", "psnr"])]
     rate: Option<Setting>,
     /// Every bit kept
-    #[arg(long, conflicts_with_all = ["rel", "abs", "pwrel", "rate"])]
+    #[arg(long, conflicts_with_all = ["rel", "abs", "pwrel", "psnr", "rate"])]
     lossless: bool,
 }
 
@@ -151,13 +155,13 @@ pub struct CodingFlags {
 
 impl CodingFlags {
     pub fn options(&self) -> Outcome<CompressOptions> {
-        let BoundFlags { rel, abs, pwrel, floor, rate, lossless } = &self.bound;
+        let BoundFlags { rel, abs, pwrel, floor, psnr, rate, lossless } = &self.bound;
         let mut options = self.details.options()?;
-        apply(&mut options, [rel, abs, pwrel, floor, rate].into_iter().flatten())?;
+        apply(&mut options, [rel, abs, pwrel, floor, psnr, rate].into_iter().flatten())?;
         if *lossless {
             options.bound = Bound::Lossless;
         } else if options.bound == Bound::Omit {
-            let flags = "--rel X, --abs X, --pwrel X, --rate BITS or --lossless";
+            let flags = "--rel X, --abs X, --pwrel X, --psnr DB, --rate BITS or --lossless";
             return Err(Failure::usage(format!("a bound is required: give {flags}")));
         }
         options.allow_incomplete |= self.allow_incomplete;

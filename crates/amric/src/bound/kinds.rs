@@ -38,6 +38,11 @@ pub enum Bound {
         /// The distance.
         floor: f64,
     },
+    /// No bound on any one value, but the field's peak signal-to-noise ratio is at least this many
+    /// dB. Its covered cells, on their own, keep to the same [`Rms`](Self::Rms).
+    Psnr(f64),
+    /// Likewise, with this as the largest root of the mean squared error.
+    Rms(f64),
     /// No bound at all: each value takes this many bits.
     Rate(f64),
     /// This fraction of a cell of the finest level. It is for the positions of particles.
@@ -71,6 +76,8 @@ impl Bound {
             Self::RelAndPwRel { rel, pwrel } => vec![("rel", rel), ("pwrel", pwrel)],
             Self::AbsAndPwRel { abs, pwrel } => vec![("abs", abs), ("pwrel", pwrel)],
             Self::PwRelWithFloor { pwrel, floor } => vec![("pwrel", pwrel), ("floor", floor)],
+            Self::Psnr(decibels) => vec![("psnr", decibels)],
+            Self::Rms(limit) => vec![("rms", limit)],
             Self::Rate(bits) => vec![("rate", bits)],
             Self::Cells(share) => vec![("cells", share)],
             Self::Lossless | Self::Omit => Vec::new(),
@@ -94,7 +101,7 @@ impl Bound {
         let only_for = match self {
             Self::Cells(_) if target != Target::Position => "particles' positions",
             Self::Omit if target != Target::NamedField => "fields that are given by name",
-            Self::Rate(_) if !of_mesh => "fields",
+            Self::Psnr(_) | Self::Rms(_) | Self::Rate(_) if !of_mesh => "fields",
             _ => return self.checked(),
         };
         Err(Error::usage(format!("{self} is only for {only_for}")))
@@ -102,7 +109,7 @@ impl Bound {
 
     /// Whether it limits the error of each value.
     pub(crate) fn is_pointwise(self) -> bool {
-        !matches!(self, Self::Rate(_) | Self::Omit)
+        !matches!(self, Self::Psnr(_) | Self::Rms(_) | Self::Rate(_) | Self::Omit)
     }
 }
 
@@ -116,7 +123,7 @@ pub(super) fn check_size(size: f64) -> Result<()> {
 impl fmt::Display for Bound {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let term = |(kind, size): (&str, f64)| match f.precision() {
-            _ if kind == "rate" => format!("{kind}:{size}"),
+            _ if ["psnr", "rate"].contains(&kind) => format!("{kind}:{size}"),
             Some(decimals) => format!("{kind}:{size:.decimals$e}"),
             None => format!("{kind}:{size:e}"),
         };

@@ -3,7 +3,7 @@
 use super::kinds::{Bound, Target};
 use crate::error::{Error, Result};
 use amric_core::Range;
-use amric_kernels::{Mixed, Preset};
+use amric_kernels::{Mixed, Preset, rms};
 
 /// A relative bound is resolved this much short of its share of the range, so that a range which
 /// is known only from rounded text is still on the safe side.
@@ -11,6 +11,11 @@ const MARGIN: f64 = 1.0 - 1.0 / (1 << 20) as f64;
 
 fn short_of(share: f64, length: f64) -> f64 {
     (share * MARGIN * length).min(f64::MAX)
+}
+
+/// The root of the mean squared error at this PSNR, as a share of the range.
+fn noise_share(decibels: f64) -> f64 {
+    libm::pow(10.0, -decibels / 20.0)
 }
 
 impl Bound {
@@ -33,6 +38,7 @@ impl Bound {
     pub(crate) fn range_share(self) -> Option<f64> {
         match self {
             Self::Rel(rel) | Self::RelAndPwRel { rel, .. } => Some(rel),
+            Self::Psnr(decibels) => Some(noise_share(decibels)),
             _ => None,
         }
     }
@@ -59,11 +65,15 @@ impl Bound {
             Self::RelAndPwRel { rel, pwrel } => {
                 Self::AbsAndPwRel { abs: short_of(rel, range.span()), pwrel }.resolve(range)
             }
+            Self::Psnr(decibels) => {
+                Self::Rms(short_of(noise_share(decibels), range.span())).resolve(range)
+            }
             Self::PwRelWithFloor { pwrel, floor: 0.0 } => Self::PwRel(pwrel).resolve(range),
             Self::PwRelWithFloor { pwrel: 0.0, floor } => Self::Abs(floor),
             Self::Abs(0.0)
             | Self::PwRel(0.0)
             | Self::Cells(0.0)
+            | Self::Rms(0.0)
             | Self::AbsAndPwRel { abs: 0.0, .. }
             | Self::AbsAndPwRel { pwrel: 0.0, .. } => Self::Lossless,
             Self::Abs(_)
@@ -71,6 +81,7 @@ impl Bound {
             | Self::Lossless
             | Self::AbsAndPwRel { .. }
             | Self::PwRelWithFloor { .. }
+            | Self::Rms(_)
             | Self::Rate(_)
             | Self::Cells(_)
             | Self::Omit => self,
@@ -90,8 +101,13 @@ impl Bound {
             Self::PwRelWithFloor { pwrel, floor } => {
                 Coded::Mixed(Mixed { floor, ..Mixed::relative(pwrel) })
             }
+            Self::Rms(rms) => Coded::Rms(rms::Limit { rms, steps: None }),
             Self::Rate(bits) => Coded::Rate(bits),
-            Self::Rel(_) | Self::RelAndPwRel { .. } | Self::Cells(_) | Self::Omit => {
+            Self::Rel(_)
+            | Self::Psnr(_)
+            | Self::RelAndPwRel { .. }
+            | Self::Cells(_)
+            | Self::Omit => {
                 unreachable!("{self} is no resolved bound of a mesh")
             }
         }
@@ -108,6 +124,8 @@ impl Bound {
             Self::PwRelWithFloor { pwrel, floor } => Coded::Floored { pwrel, floor },
             Self::Rel(_)
             | Self::RelAndPwRel { .. }
+            | Self::Psnr(_)
+            | Self::Rms(_)
             | Self::Rate(_)
             | Self::Cells(_)
             | Self::Omit => {
@@ -130,8 +148,9 @@ impl Bound {
             Self::PwRel(share) => within(share),
             Self::AbsAndPwRel { abs, pwrel } => distance <= abs && within(pwrel),
             Self::PwRelWithFloor { pwrel, floor } => distance <= floor || within(pwrel),
-            Self::Rate(_) => restored.is_finite(),
+            Self::Rms(_) | Self::Rate(_) => restored.is_finite(),
             Self::Lossless
+            | Self::Psnr(_)
             | Self::Rel(_)
             | Self::RelAndPwRel { .. }
             | Self::Cells(_)

@@ -31,6 +31,8 @@ impl Terms {
             [("pwrel", pwrel), ("rel", rel)] => Bound::RelAndPwRel { rel, pwrel },
             [("abs", abs), ("pwrel", pwrel)] => Bound::AbsAndPwRel { abs, pwrel },
             [("floor", floor), ("pwrel", pwrel)] => Bound::PwRelWithFloor { pwrel, floor },
+            [("psnr", decibels)] => Bound::Psnr(decibels),
+            [("rms", limit)] => Bound::Rms(limit),
             [("rate", bits)] => Bound::Rate(bits),
             [("cells", share)] => Bound::Cells(share),
             _ => {
@@ -45,7 +47,7 @@ impl Terms {
 fn no_bound(text: &str) -> Error {
     Error::usage(format!(
         "{text:?} is not rel:X, abs:X, pwrel:X or lossless; nor rel:X,pwrel:Y, abs:X,pwrel:Y, \
-         pwrel:Y,floor:F or rate:BITS"
+         pwrel:Y,floor:F, psnr:DB or rate:BITS"
     ))
 }
 
@@ -77,7 +79,7 @@ mod tests {
     #[test]
     fn every_bound_is_its_own_text() {
         let texts = "rel:1e-3 abs:5e-1 pwrel:1e-2 lossless rel:1e-3,pwrel:1e-1 abs:2e0,pwrel:1e-1 \
-                     pwrel:1e-2,floor:1e-9 rate:2.5 cells:1e-2 omit";
+                     pwrel:1e-2,floor:1e-9 psnr:66.5 rms:1e-3 rate:2.5 cells:1e-2 omit";
         for text in texts.split(' ') {
             assert_eq!(text.parse::<Bound>().unwrap().to_string(), text);
         }

@@ -13,6 +13,7 @@ pub mod recompress;
 mod resume;
 pub mod run;
 mod sample;
+mod steps;
 pub mod sweep;
 mod tune;
 pub mod verify;

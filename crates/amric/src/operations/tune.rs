@@ -5,6 +5,7 @@
 //! The way with fewer bytes wins. Chunks depend only on their values and settings, so the archive
 //! gets the very chunks that were measured.
 
+use super::steps::find_steps;
 use crate::bound::Bound;
 use crate::error::{Error, Result};
 use crate::pipeline::{Encoding, Job, Lane, Workers, box_pairs, round_trip};
@@ -34,7 +35,7 @@ pub fn prepare(
     let has_meters = |needs: &[Need]| needs.iter().any(|need| need.measure != Measure::Integral);
     for (request, range) in encoding.requests.iter().zip(&mut encoding.ranges) {
         // What is measured under one range must not be encoded under another, so no hint will do.
-        if has_meters(&request.needs) {
+        if has_meters(&request.needs) || matches!(request.bound, Bound::Psnr(_)) {
             *range = Range::EMPTY;
         }
     }
@@ -56,7 +57,7 @@ pub fn prepare(
         let measures = meters.iter().map(|(need, _)| need.measure);
         encoding.tighten(field, best.bound, measures.zip(best.changes).collect());
     }
-    Ok(())
+    find_steps(workers, ranks, encoding, jobs)
 }
 
 /// The needs of a field that have to be measured, each with its meter.

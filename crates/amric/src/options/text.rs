@@ -9,7 +9,7 @@ use amric_kernels::{Covered, Preset};
 use std::path::Path;
 
 /// The keys that [`CompressOptions::set`] takes.
-const KEYS: &str = "rel, abs, pwrel, floor, rate, lossless, bound, field, keep, preset, covered, \
+const KEYS: &str = "rel, abs, pwrel, floor, psnr, rate, lossless, bound, field, keep, preset, covered, \
     positions, particles, component, particle-order, extra, config, parity, verify, \
     force, allow-incomplete";
 
@@ -31,7 +31,9 @@ impl CompressOptions {
     /// ```
     pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
         match key.replace('_', "-").as_str() {
-            kind @ ("rel" | "abs" | "pwrel" | "floor" | "rate") => self.add_term(kind, value)?,
+            kind @ ("rel" | "abs" | "pwrel" | "floor" | "psnr" | "rate") => {
+                self.add_term(kind, value)?
+            }
             "keep" => self.needs.push(named_need(value)?),
             "config" => self.configure(value.as_ref())?,
             "lossless" if switch(value)? => self.replace_bound(Bound::Lossless),

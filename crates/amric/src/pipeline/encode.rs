@@ -12,7 +12,7 @@ use crate::science::{Measure, Need, volume_factor};
 use amric_archive::format::{Job, NeedRecord, Plan};
 use amric_backend::{Backend, Chunk, EncodeJob, Values};
 use amric_core::{Coverage, Hierarchy, Piece, Range, unit_side};
-use amric_kernels::{Covered, Layout, Preset, Settings};
+use amric_kernels::{Codec, Covered, Layout, Preset, Settings, rms};
 use rayon::prelude::*;
 use std::collections::HashMap;
 
@@ -25,10 +25,15 @@ pub struct Encoding<'a> {
     pub source: &'a dyn Source,
     pub plan: Plan,
     preset: Preset,
+    /// What the archive says of the codec.
+    preset_name: &'static str,
     pub covered: Covered,
     pub requests: Vec<Request>,
     /// For each field whose needs were measured, the bound that meets them.
     tuned: HashMap<usize, Tuned>,
+    /// For each field under a limit on its mean squared error, the steps that its chunks share.
+    /// Without them each chunk meets the limit alone.
+    pub steps: HashMap<usize, rms::Steps>,
     /// The side of each level's unit blocks.
     units: Vec<usize>,
     /// The range that each field's bound is resolved against.
@@ -54,6 +59,11 @@ impl<'a> Encoding<'a> {
     ) -> Result<Self> {
         let (hierarchy, covered) = (source.hierarchy(), options.covered);
         let preset = workers.preset(options.preset)?;
+        let preset_name = match (options.preset, options.bound) {
+            (None, Bound::Psnr(_) | Bound::Rms(_)) => Codec::Mgard.name(),
+            (None, Bound::Rate(_)) => Codec::Zfp.name(),
+            _ => preset.name(),
+        };
         // A pattern may be meant for a field that has been left out.
         let mut requests = options.requests(&[&hierarchy.fields, source.omitted()].concat())?;
         requests.truncate(hierarchy.fields.len());
@@ -75,6 +85,8 @@ impl<'a> Encoding<'a> {
             covered,
             requests,
             tuned: HashMap::new(),
+            steps: HashMap::new(),
+            preset_name,
             units,
             ranges,
         })
@@ -197,6 +209,20 @@ impl<'a> Encoding<'a> {
         chunks.chunk_by(|a, b| a.0 == b.0).flat_map(of_level).collect()
     }
 
+    fn chunk_bound(&self, job: Job) -> amric_kernels::Bound {
+        match self.resolved(job.field) {
+            // The codec would count ghost cells into the mean, and the PSNR does not.
+            Bound::Rms(limit) if self.hierarchy().levels[job.level].ghost != [0; 3] => {
+                amric_kernels::Bound::Abs(limit)
+            }
+            Bound::Rms(rms) => amric_kernels::Bound::Rms(rms::Limit {
+                rms,
+                steps: self.steps.get(&job.field).copied(),
+            }),
+            other => other.for_chunks(),
+        }
+    }
+
     /// What a back end needs to encode a job's `values`.
     pub fn describe<'j>(
         &self,
@@ -204,7 +230,7 @@ impl<'a> Encoding<'a> {
         layouts: &'j Layouts,
         values: Values<'j>,
     ) -> EncodeJob<'j> {
-        let mut settings = Settings::new(self.resolved(job.field).for_chunks(), self.preset);
+        let mut settings = Settings::new(self.chunk_bound(job), self.preset);
         settings.covered = self.covered;
         settings.exact_counts = !self.requests[job.field].named;
         settings.unit = self.units[job.level];
@@ -265,13 +291,18 @@ impl<'a> Encoding<'a> {
             },
             _ => Bulk::EMPTY,
         };
+        let unmeasured = match self.resolved(job.field) {
+            Bound::Rms(limit) if !chunk.summary.exact => limit,
+            _ => 0.0,
+        };
         let sums = chunk.summary.sums.unwrap_or_default();
         Ok(Tally {
             range,
             stored_bytes: chunk.bytes.len() as u64,
             exact: chunk.summary.exact,
             bulk,
-            largest_error: chunk.summary.largest_error.unwrap_or(0.0),
+            largest_error: chunk.summary.largest_error.unwrap_or(unmeasured),
+            squared_errors: chunk.summary.squared_errors.unwrap_or_default(),
             error_integral: sums.restored - sums.original,
             magnitude_integral: sums.magnitude,
         })
@@ -296,7 +327,8 @@ impl<'a> Encoding<'a> {
             range: tally.range,
             stored_bytes: tally.stored_bytes,
             exact: tally.exact,
-            largest_error: None,
+            largest_error: matches!(self.resolved(field), Bound::Rms(_))
+                .then_some(tally.largest_error),
             needs: self.requests[field]
                 .needs
                 .iter()
@@ -306,7 +338,7 @@ impl<'a> Encoding<'a> {
         MeshIndex {
             name: self.source.name().into(),
             hierarchy: self.hierarchy().clone(),
-            preset: self.preset.name().into(),
+            preset: self.preset_name.into(),
             dropped: self.covered == Covered::Drop,
             fields: totals.iter().enumerate().map(record).collect(),
             plan: self.plan.clone(),

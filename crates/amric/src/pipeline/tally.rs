@@ -1,9 +1,12 @@
 //! What is learnt about a field or a component while it is encoded.
 
 use amric_core::{Range, Real, View};
+use amric_kernels::rms::{SquareSum, SquaredErrors};
 
 /// One value in this many is compared with its bound. A prime, so that samples form no pattern.
 const SAMPLE_STRIDE: usize = 509;
+
+const NO_SQUARES: SquareSum = SquareSum { sum: 0, cells: 0 };
 
 /// What some chunks of one field or component have come to.
 #[derive(Clone, Copy, Debug)]
@@ -16,6 +19,8 @@ pub struct Tally {
     pub bulk: Bulk,
     /// The largest error that a codec has measured.
     pub largest_error: f64,
+    /// The errors of the chunks that share their steps under a limit on the mean square.
+    pub squared_errors: SquaredErrors,
     /// The volume integrals of the error and of the magnitude, if sums are conserved.
     pub error_integral: f64,
     pub magnitude_integral: f64,
@@ -28,6 +33,7 @@ impl Tally {
         exact: true,
         bulk: Bulk::EMPTY,
         largest_error: 0.0,
+        squared_errors: SquaredErrors { uncovered: NO_SQUARES, covered: NO_SQUARES },
         error_integral: 0.0,
         magnitude_integral: 0.0,
     };
@@ -38,6 +44,7 @@ impl Tally {
         self.exact &= other.exact;
         self.bulk.add(&other.bulk);
         self.largest_error = self.largest_error.max(other.largest_error);
+        self.squared_errors += other.squared_errors;
         self.error_integral += other.error_integral;
         self.magnitude_integral += other.magnitude_integral;
     }

@@ -30,6 +30,9 @@ pub struct Sweep {
     #[arg(long, value_name = "X,Y", value_delimiter = ',', allow_hyphen_values = true)]
     #[arg(value_parser = bound("pwrel"))]
     pwrel: Vec<Bound>,
+    /// PSNRs to try
+    #[arg(long, value_name = "DB,DB", value_delimiter = ',', value_parser = bound("psnr"))]
+    psnr: Vec<Bound>,
     /// Bits for each value to try
     #[arg(long, value_name = "BITS,BITS", value_delimiter = ',', value_parser = bound("rate"))]
     rate: Vec<Bound>,
@@ -86,7 +89,8 @@ impl Sweep {
 
     fn trials(&self) -> Outcome<Vec<CompressOptions>> {
         let options = self.details.options()?;
-        let mut bounds = [&self.rel[..], &self.abs, &self.pwrel, &self.rate, &self.bound].concat();
+        let mut bounds =
+            [&self.rel[..], &self.abs, &self.pwrel, &self.psnr, &self.rate, &self.bound].concat();
         bounds.extend(self.lossless.then_some(Bound::Lossless));
         if bounds.is_empty() && options.bound == Bound::Omit {
             bounds.extend(DEFAULT_BOUNDS.map(Bound::Rel));

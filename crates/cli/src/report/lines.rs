@@ -11,6 +11,13 @@ pub fn field_table(fields: &[FieldInfo]) -> Vec<String> {
     if fields.iter().any(unbounded) {
         lines.push("a rate bounds no error".into());
     }
+    for field in fields.iter().filter(|field| !field.exact) {
+        lines.extend(
+            field
+                .largest_error
+                .map(|error| format!("{}: the largest error is {error:.3e}", field.name)),
+        );
+    }
     lines.extend(need_table(fields.iter().map(|field| (&field.name, &field.needs))));
     lines
 }

@@ -10,7 +10,16 @@ use std::path::Path;
 /// `values_crc` is the CRC-32 of the decoded values, which are the same on every platform.
 fn check<T: Real>(name: &str, values: &[T], settings: Settings, codec: Codec, values_crc: u32) {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/frozen/{name}.chunk"));
-    if values_crc < 16 { let t = round_trip(&partly_covered(), values, &settings); std::fs::write(&path, &t.chunk).unwrap(); println!("GEN {name} {values_crc:#x} {:#010x} {:?}", crc32fast::hash(bits(&t.restored)), t.header.codec); return; } // TMP
+    if values_crc < 16 {
+        let t = round_trip(&partly_covered(), values, &settings);
+        std::fs::write(&path, &t.chunk).unwrap();
+        println!(
+            "GEN {name} {values_crc:#x} {:#010x} {:?}",
+            crc32fast::hash(bits(&t.restored)),
+            t.header.codec
+        );
+        return;
+    } // TMP
     let (chunk, mut restored) = (std::fs::read(path).unwrap(), vec![T::default(); values.len()]);
     let header = Decoder::default().decode(&chunk, &mut restored).unwrap();
     assert_eq!(header.codec, codec);

@@ -68,11 +68,11 @@ impl Deviation {
     /// what the archive says of it.
     pub fn allowed(&self, record: &Record) -> f64 {
         match (record.bound.range_share(), record.resolved) {
+            _ if !record.bound.is_pointwise() => f64::INFINITY,
             (Some(share), _) => (share * self.valid.span()).min(f64::MAX),
             (_, Bound::Abs(abs) | Bound::AbsAndPwRel { abs, .. }) => abs,
             (_, Bound::PwRel(pwrel) | Bound::PwRelWithFloor { pwrel, .. }) => pwrel,
-            (_, other) if other.is_pointwise() => 0.0,
-            _ => f64::INFINITY,
+            _ => 0.0,
         }
     }
 

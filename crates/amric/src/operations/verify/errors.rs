@@ -22,6 +22,7 @@ pub struct FieldErrors {
     /// The largest error of a stored value, in the same terms.
     pub max_error: f64,
     /// Stored values beyond the bound or the original's range, and NaNs or infinities changed.
+    /// A mean squared error above its limit counts as one.
     pub breaches: u64,
     /// The peak signal-to-noise ratio in dB; `None` if there is no error.
     pub psnr: Option<f64>,
@@ -69,6 +70,9 @@ pub struct Sums {
     leaves: u64,
     errors: f64,
     squares: Squares,
+    /// The stored cells that a finer level covers, and the squares of their errors.
+    covered: u64,
+    covered_squares: Squares,
     error_integral: f64,
     magnitude_integral: f64,
     dropped_cells: u64,
@@ -81,6 +85,8 @@ impl Sums {
         leaves: 0,
         errors: 0.0,
         squares: Squares::NONE,
+        covered: 0,
+        covered_squares: Squares::NONE,
         error_integral: 0.0,
         magnitude_integral: 0.0,
         dropped_cells: 0,
@@ -146,6 +152,10 @@ impl Sums {
             self.dropped_cells += 1;
             self.dropped_max_error = self.dropped_max_error.max((is - was).abs());
         }
+        if role == Role::Covered && was.is_finite() {
+            self.covered += 1;
+            self.covered_squares.take(is - was);
+        }
         if role == Role::Leaf && was.is_finite() {
             let per_unit = 1.0 / unit(record);
             let error = (is - was) * per_unit;
@@ -162,10 +172,25 @@ impl Sums {
         self.leaves += other.leaves;
         self.errors += other.errors;
         self.squares.add(other.squares);
+        self.covered += other.covered;
+        self.covered_squares.add(other.covered_squares);
         self.error_integral += other.error_integral;
         self.magnitude_integral += other.magnitude_integral;
         self.dropped_cells += other.dropped_cells;
         self.dropped_max_error = self.dropped_max_error.max(other.dropped_max_error);
+    }
+
+    /// Whether the uncovered or the covered cells miss a limit on their mean squared error.
+    fn is_too_noisy(&self, record: &Record) -> bool {
+        let Bound::Rms(resolved) = record.resolved else { return false };
+        let limit = record
+            .bound
+            .range_share()
+            .map_or(resolved, |share| share * self.deviation.valid.span());
+        let classes = [(self.squares, self.leaves), (self.covered_squares, self.covered)];
+        let mut noises =
+            classes.into_iter().filter_map(|(squares, count)| squares.log_rms(count as f64));
+        noises.any(|noise| noise > limit.log10())
     }
 
     pub fn report(&self, index: &MeshIndex, field: usize) -> FieldErrors {
@@ -175,7 +200,7 @@ impl Sums {
             bound: record.bound,
             allowed_error: self.deviation.allowed(record),
             max_error: self.deviation.max_error,
-            breaches: self.deviation.breaches(record),
+            breaches: self.deviation.breaches(record).max(self.is_too_noisy(record).into()),
             psnr: self.squares.log_rms(leaves).map(|noise| 20.0 * (unit(record).log10() - noise)),
             mean_error: self.errors / leaves * unit(record),
             integral_change: self.error_integral / self.magnitude_integral.max(f64::MIN_POSITIVE),
