@@ -15,8 +15,8 @@ from plotfiles import NESTED, PLOTS, Plot, ragged, read_native, tiles, write_cho
 from support import DATA, FORMATS, command, compress, flip_a_bit, restore, run
 from yt.data_objects.static_output import Dataset
 from yt.frontends.chombo.api import ChomboDataset
+from yt.utilities.exceptions import YTUnidentifiedDataType
 
-from amric import _archive
 from amric._yt import nesting
 
 yt.set_log_level("error")
@@ -50,7 +50,7 @@ def assert_alike(ours, native):
     for name in ("geometry", "dimensionality", "periodicity", "refine_by"):
         assert getattr(ours, name) == getattr(native, name)
     fields = [field for field in native.field_list if field[0] == "boxlib"]
-    assert ours.field_list == fields
+    assert ours.field_list == native.field_list
     children = [[[child.id for child in g.Children] for g in d.index.grids] for d in (ours, native)]
     assert children[0] == children[1]
 
@@ -188,19 +188,54 @@ def test_the_archive_of_a_chombo_file_keeps_yts_names_for_its_fields():
         assert np.array_equal(ours.all_data()[field].d, native.all_data()[field].d)
 
 
-def test_each_chunk_is_decoded_once_even_if_the_cache_holds_one(monkeypatch):
-    ds = yt.load(compress(write_native(PLOTS["shuffled chunks"])))
-    decoded, decode = [], _archive.Archive._decode
-    monkeypatch.setattr(_archive, "CACHE_BYTES", 1)
-    monkeypatch.setattr(
-        _archive.Archive, "_decode", lambda self, *job: decoded.append(job) or decode(self, *job)
-    )
-    ds.index.grids[5]["boxlib", "xmom"]
-    assert len(decoded) == 1
-    decoded.clear()
-    ds.all_data().get_data(ds.field_list)
-    assert len(decoded) == len(set(decoded)) > len(ds.field_list)
-    assert len(ds._archive._cache) == 1
+def test_a_selection_follows_the_chunks_and_they_are_kept():
+    archive = compress(write_native(PLOTS["shuffled chunks"]))
+    ds, field = yt.load(archive), ("boxlib", "xmom")
+    cells = ds.all_data()
+    first = cells[field]
+    files = [grid.filename for grid in cells._chunk_info]
+    with h5py.File(archive) as file:
+        chunks = file["amric/level_0"].id.get_num_chunks() // len(ds.field_list)
+    assert files == sorted(files)
+    assert len(set(files)) == chunks > 1
+    with open(archive, "r+b") as file:
+        file.write(bytes(archive.stat().st_size))
+    assert_equal(ds.all_data()[field], first)
+
+
+def test_a_grid_is_like_yts_own_once_it_is_used():
+    archive = compress(FORMATS / "three-levels")
+    ours, native = (yt.load(path).index.grids for path in (archive, restore(archive)))
+    for grid, expected in zip(ours, native, strict=True):
+        assert "field_data" not in vars(grid)
+        for name in ("LeftEdge", "RightEdge", "dds"):
+            assert_equal(getattr(grid, name), getattr(expected, name))
+        assert_equal(grid["index", "radius"], expected["index", "radius"])
+        assert np.array_equal(grid.child_mask, expected.child_mask)
+        assert vars(grid).keys() >= vars(expected).keys() - {"_offset", "NumberOfParticles"}
+    assert not hasattr(ours[0], "no_such_attribute")
+
+
+@pytest.mark.parametrize(
+    ("plotfile", "hint"),
+    [
+        *(
+            (DATA / "nyx32", hint)
+            for hint in ("NyxDataset", "nyx", "amrex", "AMReXDataset", "Boxlib")
+        ),
+        (FORMATS / "warpx-2d", "WarpX"),
+    ],
+)
+def test_a_hint_chooses_the_class_that_it_does_for_the_plotfile(plotfile, hint):
+    ours, native = (yt.load(path, hint=hint) for path in (compress(plotfile), plotfile))
+    assert type(ours).__bases__[1] is type(native)
+    assert_equal(ours.length_unit, native.length_unit)
+
+
+def test_a_hint_that_fits_no_plotfile_fits_no_archive():
+    for path in (DATA / "nyx32", compress(DATA / "nyx32")):
+        with pytest.raises(YTUnidentifiedDataType):
+            yt.load(path, hint="Castro")
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -225,7 +260,7 @@ def test_damage_is_an_error_where_it_lies():
         ds = yt.load(archive)
     first = ("boxlib", next(iter(ds.index.field_indexes)))
     assert np.isfinite(ds.index.grids[0][first]).all()
-    with pytest.raises(OSError, match=f"is damaged in field '{first[1]}', level 1"):
+    with pytest.raises(OSError, match=f'is damaged in field "{first[1]}", level 1'):
         ds.all_data()[first]
     Path("copy.h5").write_bytes(archive.read_bytes())
     flip_a_bit(Path("copy.h5"), index + 20)
@@ -242,24 +277,9 @@ def store_index(archive, content):
 
 def test_a_later_version_is_named():
     archive = compress(FORMATS / "header-v1")
-    store_index(archive, b"\x02")
-    with pytest.raises(ValueError, match="format version 2"):
+    store_index(archive, b"\x7f")
+    with pytest.raises(ValueError, match="format version 127"):
         yt.load(archive)
-
-
-def test_a_wrong_index_under_a_right_checksum_is_read_or_refused():
-    archive = compress(write_native(FLAT))
-    with h5py.File(archive) as file:
-        content = _archive.unpack(file["amric/index"][...].tobytes(), 1 << 20)
-    refused = 0
-    for place in range(1, len(content)):
-        for wrong in (b"", b"\x7f", b"\xff" * 8 + b"\x7f"):
-            reader = _archive.Reader(content[1:place] + wrong + content[place + 1 :])
-            try:
-                _archive.read_index(reader)
-            except _archive.MalformedError:
-                refused += 1
-    assert refused > len(content)
 
 
 def test_a_level_that_is_a_link_to_another_file_is_not_followed():
@@ -268,5 +288,5 @@ def test_a_level_that_is_a_link_to_another_file_is_not_followed():
         del file["amric/level_0"]
         file["amric/level_0"] = h5py.ExternalLink(other, "/amric/level_0")
     ds = yt.load(archive)
-    with pytest.raises(OSError, match="level_0 is not in the file"):
+    with pytest.raises(OSError, match="level_0 is unreadable: it is not in the file"):
         ds.all_data()["boxlib", "density"]

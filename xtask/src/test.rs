@@ -50,12 +50,19 @@ fn mpi() -> Result<()> {
 
 fn python() -> Result<()> {
     let (venv, built) = (Venv::new()?, target().join("debug"));
-    shell::run(&mut cargo("build --locked --workspace --features mpi"))?;
+    // With a test among the targets, the features are those of the stage `mpi`, which has built most.
+    shell::run(&mut cargo("build --locked --workspace --features mpi --lib --bins --test ranks"))?;
     shell::run(&mut venv.pip("--requirement tests/python/requirements.txt"))?;
-    shell::run(venv.pip("./python").env("AMRIC_PLUGIN", built.join("libh5z_amric.so")))?;
-    shell::run(&mut venv.python("-m mypy --config-file python/pyproject.toml python"))?;
+    // This is the wheel that users build, with its own HDF5, but in the dev profile.
+    let mut install = venv.pip("./python");
+    install.env("MATURIN_PEP517_ARGS", "--locked --profile dev");
+    shell::run(install.env("AMRIC_PLUGIN", built.join("libh5z_amric.so")))?;
+    shell::run(
+        &mut venv.python("-m mypy --config-file python/pyproject.toml python benches/readers.py"),
+    )?;
     shell::run(&mut venv.python("-m mypy --strict --ignore-missing-imports benches/compare"))?;
     shell::run(&mut venv.python("-m ruff check"))?;
     shell::run(&mut venv.python("-m ruff format --check"))?;
-    shell::run(venv.python("-m pytest tests/python").env("AMRIC_BUILD_DIR", &built))
+    let mut pytest = venv.python("-m pytest tests/python --numprocesses 2 --dist loadfile");
+    shell::run(pytest.env("AMRIC_BUILD_DIR", &built))
 }

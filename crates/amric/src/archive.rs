@@ -8,10 +8,10 @@ use amric_archive::Store;
 use amric_archive::format::Origin;
 use amric_core::Hierarchy;
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-/// Decoded chunks that an archive keeps for its next reads.
-const CACHED_CHUNKS: usize = 8;
+/// The size of the decoded chunks that an archive keeps for its next reads.
+const CACHE_BYTES: usize = 128 << 20;
 
 /// An archive that is open to read.
 pub struct Archive {
@@ -21,7 +21,7 @@ pub struct Archive {
     pub(crate) contents: Contents,
     pub(crate) extras: Vec<Contents>,
     pub(crate) species: Vec<SpeciesContents>,
-    pub(crate) cache: Mutex<ChunkCache>,
+    pub(crate) cache: ChunkCache,
 }
 
 impl Archive {
@@ -51,7 +51,7 @@ impl Archive {
             contents: mesh(0),
             extras: (1..index.meshes.len()).map(mesh).collect(),
             species: (0..index.species.len()).map(species).collect(),
-            cache: Mutex::new(ChunkCache::new(CACHED_CHUNKS)),
+            cache: ChunkCache::new(CACHE_BYTES),
             index,
             store,
         }

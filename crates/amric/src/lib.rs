@@ -62,7 +62,7 @@ pub use operations::damage::{ParityCheck, ParityInfo, RepairReport};
 pub use operations::decompress::{RestoreReport, SalvageReport};
 pub use operations::info::{ArchiveInfo, FieldInfo, Info, LevelInfo, MultiFabInfo, SpeciesInfo};
 pub use operations::info::{NeedInfo, Provenance};
-pub use operations::particles::Particles;
+pub use operations::read::{BoxNumber, ChunkPiece, Dataset, Mesh, Particles};
 pub use operations::run::{
     Batch, BatchItem, BatchReport, BatchStatus, BatchTotals, RunRestoreReport,
 };

@@ -21,10 +21,29 @@ impl Progress {
         (self.0.done.load(Relaxed), self.0.total.load(Relaxed))
     }
 
-    /// Makes the current and all later work end soon with [`ErrorKind::Interrupted`], leaving no
-    /// output. It only sets a flag, so a signal handler may call it.
+    /// Makes work end soon with [`ErrorKind::Interrupted`], leaving no output, now and until a
+    /// [`reset`](Self::reset). It only sets a flag, so a signal handler may call it.
     pub fn cancel(&self) {
         self.0.cancelled.store(true, Relaxed);
+    }
+
+    /// Lets work run again, once that which was cancelled has returned.
+    ///
+    /// ```
+    /// use amric::{Bound, CompressOptions, Engine, ErrorKind, Plotfile};
+    ///
+    /// # let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/data/formats/float32");
+    /// let (mut engine, plotfile) = (Engine::cpu(1)?, Plotfile::open(path)?);
+    /// let trials = [CompressOptions::new(Bound::Rel(1e-3))];
+    /// engine.progress().cancel();
+    /// let stopped = engine.sweep(&plotfile, &trials, &[]).unwrap_err();
+    /// assert_eq!(stopped.kind(), ErrorKind::Interrupted);
+    /// engine.progress().reset();
+    /// engine.sweep(&plotfile, &trials, &[])?;
+    /// # Ok::<(), amric::Error>(())
+    /// ```
+    pub fn reset(&self) {
+        self.0.cancelled.store(false, Relaxed);
     }
 
     pub(crate) fn start(&self, total: u64) {

@@ -2,7 +2,6 @@
 
 use crate::report::complain;
 use amric::ErrorKind;
-use std::process::ExitCode;
 
 pub type Outcome<T = ()> = Result<T, Failure>;
 
@@ -22,9 +21,9 @@ impl Failure {
         Self { message: message.into(), wrong_usage: true }
     }
 
-    pub fn report(self) -> ExitCode {
+    pub fn report(self) -> u8 {
         complain("error", &self.message);
-        ExitCode::from(if self.wrong_usage { 2 } else { 1 })
+        if self.wrong_usage { 2 } else { 1 }
     }
 }
 

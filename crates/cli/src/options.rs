@@ -178,7 +178,7 @@ pub struct ThreadFlags {
 }
 
 impl ThreadFlags {
-    fn count(&self) -> usize {
+    pub fn count(&self) -> usize {
         self.threads.map_or(0, usize::from)
     }
 

@@ -1,6 +1,7 @@
-"""The HDF5 filter of amric. Importing this package registers it with h5py.
+"""Compresses AMR plotfiles within a strict error bound, and reads them into NumPy.
 
-yt finds the package by itself, so `yt.load` opens an archive without an import.
+Importing the package also registers its HDF5 filter with h5py. yt and xarray find it by
+themselves.
 """
 
 import os
@@ -9,9 +10,92 @@ from typing import Final
 
 import h5py
 
+from amric import _native
+from amric._dataset import Dataset
+from amric._dataset import open as open
+from amric._errors import (
+    AmricWarning,
+    DamagedError,
+    DeviceError,
+    Error,
+    ExistsError,
+    InputError,
+    MismatchError,
+    MissingError,
+    NotFoundError,
+    StorageError,
+    UnsupportedError,
+    UsageError,
+)
 from amric._filter import Filter
+from amric._geometry import Level
+from amric._mesh import Field, Mesh
+from amric._operations import VerifyError, compress, decompress, info, sweep, verify
+from amric._reports import (
+    ArchiveInfo,
+    ComponentErrors,
+    CompressReport,
+    Damage,
+    FieldErrors,
+    FieldInfo,
+    FieldTrial,
+    Info,
+    LevelInfo,
+    MultiFabInfo,
+    RestoreReport,
+    SpeciesInfo,
+    Trial,
+    VerifyReport,
+)
+from amric._species import Species
+from amric._write import LevelData, write
 
-__all__ = ["PLUGIN_PATH", "Filter"]
+# `open` is left out, since `from amric import *` must not hide the built-in one.
+__all__ = [
+    "PLUGIN_PATH",
+    "AmricWarning",
+    "ArchiveInfo",
+    "ComponentErrors",
+    "CompressReport",
+    "Damage",
+    "DamagedError",
+    "Dataset",
+    "DeviceError",
+    "Error",
+    "ExistsError",
+    "Field",
+    "FieldErrors",
+    "FieldInfo",
+    "FieldTrial",
+    "Filter",
+    "Info",
+    "InputError",
+    "Level",
+    "LevelData",
+    "LevelInfo",
+    "Mesh",
+    "MismatchError",
+    "MissingError",
+    "MultiFabInfo",
+    "NotFoundError",
+    "RestoreReport",
+    "Species",
+    "SpeciesInfo",
+    "StorageError",
+    "Trial",
+    "UnsupportedError",
+    "UsageError",
+    "VerifyError",
+    "VerifyReport",
+    "compress",
+    "decompress",
+    "info",
+    "sweep",
+    "verify",
+    "write",
+]
+
+__version__: Final = _native.VERSION
 
 PLUGIN_PATH: Final = str(Path(__file__).with_name("plugins"))
 """The folder that holds the plugin: the value of HDF5_PLUGIN_PATH for other programs."""

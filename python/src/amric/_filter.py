@@ -1,15 +1,17 @@
-"""Turns a bound into the filter's `cd_values`."""
+"""The filter's `cd_values`, as h5py takes them."""
 
-import math
-import struct
-from typing import Literal, get_args
+from typing import Literal
 
 import h5py
 
+from amric import _native
+from amric._errors import UsageError
+from amric._options import words
+
 Preset = Literal["fast", "balanced", "sz-lr", "sz-interp"]
 
-VERSION = 1
-LOSSLESS, ABS, PWREL = range(3)
+# The place of the count among the `cd_values`.
+REAL_VALUES = 5
 WORD_LIMIT = 1 << 32
 
 
@@ -40,20 +42,11 @@ class Filter(h5py.filters.FilterRefBase):
         real_values: int = 0,
     ) -> None:
         if (abs is not None) + (pwrel is not None) + bool(lossless) != 1:
-            raise ValueError("give exactly one of abs, pwrel and lossless")
-        mode, bound = LOSSLESS, 0.0
-        if abs is not None:
-            mode, bound = ABS, abs
-            if not 0 <= abs < math.inf:
-                raise ValueError(f"abs must be finite and not negative, not {abs}")
-        elif pwrel is not None:
-            mode, bound = PWREL, pwrel
-            if not 0 <= pwrel < 1:
-                raise ValueError(f"pwrel must be at least 0 and below 1, not {pwrel}")
-        presets = get_args(Preset)
-        if preset not in presets:
-            raise ValueError(f"preset must be one of {', '.join(presets)}, not {preset!r}")
+            raise UsageError("give exactly one of abs, pwrel and lossless")
         if not 0 <= real_values < WORD_LIMIT or real_values % 1:
-            raise ValueError(f"real_values must be a count within a chunk, not {real_values}")
-        low, high = struct.unpack("<II", struct.pack("<d", bound))
-        self.filter_options = (VERSION, mode, low, high, presets.index(preset), int(real_values))
+            raise UsageError(f"real_values must be a count within a chunk, not {real_values}")
+        sizes = {"abs": abs, "pwrel": pwrel}
+        bound = {kind: float(size) for kind, size in sizes.items() if size is not None}
+        values = _native.filter_values(words({**bound, "lossless": not bound, "preset": preset}))
+        values[REAL_VALUES] = int(real_values)
+        self.filter_options = tuple(values)

@@ -7,7 +7,6 @@ pub mod damage;
 pub mod decompress;
 pub mod in_situ;
 pub mod info;
-pub mod particles;
 pub mod read;
 pub mod recompress;
 mod resume;

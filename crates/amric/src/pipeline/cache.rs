@@ -1,15 +1,25 @@
 //! The chunks that were decoded last, for readers that come back to them.
+//!
+//! Threads share a cache. Its locks guard only its lists, so different chunks are decoded at the
+//! same time, and a thread that wants a chunk which another is decoding waits for that one alone.
 
 use super::buffer::Buffer;
 use super::contents::Contents;
+use super::guard::lock;
 use crate::error::Result;
-use amric_archive::format::Job;
+use amric_archive::format::{Job, Part};
 use amric_core::{IndexBox, Real, View, with_real};
 use amric_kernels::{Decoder, Header};
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, OnceLock};
+
+/// A chunk counts as at least this large, which keeps the list short enough to search.
+const LEAST_BYTES: usize = 1 << 17;
+/// Decoders and buffers that wait for the next chunk, so that it meets no fresh pages.
+const MOST_SPARES: usize = 4;
 
 /// A decoded chunk. Its dropped cells hold 0.
 pub struct Loaded {
-    job: Job,
     header: Header,
     /// Where each piece's values start.
     starts: Vec<usize>,
@@ -40,40 +50,118 @@ impl Loaded {
     }
 }
 
-/// Decoded chunks of one archive, the most recently used last.
+/// A chunk that is decoded, or being decoded.
+type Slot = Arc<OnceLock<Result<Arc<Loaded>>>>;
+
+struct Entry {
+    part: Part,
+    bytes: usize,
+    slot: Slot,
+}
+
+struct Spares<T>(Mutex<Vec<T>>);
+
+impl<T: Default> Spares<T> {
+    fn take(&self) -> T {
+        lock(&self.0).pop().unwrap_or_default()
+    }
+
+    fn put(&self, spare: T) {
+        let mut all = lock(&self.0);
+        if all.len() < MOST_SPARES {
+            all.push(spare);
+        }
+    }
+}
+
+/// Decoded chunks of one archive.
 pub struct ChunkCache {
-    decoder: Decoder,
-    chunks: Vec<Loaded>,
     capacity: usize,
+    /// The most recently used first.
+    entries: Mutex<VecDeque<Entry>>,
+    decoders: Spares<Decoder>,
+    buffers: Spares<Buffer>,
 }
 
 impl ChunkCache {
+    /// A cache of this many bytes. The last chunk is kept however large it is.
     pub fn new(capacity: usize) -> Self {
-        Self { decoder: Decoder::default(), chunks: Vec::new(), capacity }
+        Self {
+            capacity,
+            entries: Mutex::default(),
+            decoders: Spares(Mutex::default()),
+            buffers: Spares(Mutex::default()),
+        }
     }
 
-    pub fn get(&mut self, contents: &Contents, job: Job) -> Result<&Loaded> {
-        let loaded = match self.chunks.iter().position(|loaded| loaded.job == job) {
-            Some(place) => self.chunks.remove(place),
-            None => self.load(contents, job)?,
-        };
-        self.chunks.push(loaded);
-        Ok(&self.chunks[self.chunks.len() - 1])
+    pub fn capacity(&self) -> usize {
+        self.capacity
     }
 
-    fn load(&mut self, contents: &Contents, job: Job) -> Result<Loaded> {
-        let full = self.chunks.len() >= self.capacity;
-        let mut values = if full { self.chunks.remove(0).values } else { Buffer::default() };
+    /// A chunk, which is kept for later.
+    pub fn get(&self, contents: &Contents, job: Job) -> Result<Arc<Loaded>> {
+        let (part, index) = (contents.part(job), &contents.index);
+        let slot = self.slot(part, index.plan.raw_bytes(&index.hierarchy, job));
+        let loaded = slot.get_or_init(|| self.load(contents, job)).clone();
+        if loaded.is_err() {
+            // The disk may do better next time.
+            lock(&self.entries).retain(|entry| entry.part != part);
+        }
+        loaded
+    }
+
+    /// A chunk that nobody is expected to come back to, and that therefore displaces no other.
+    /// [`release`](Self::release) it afterwards.
+    pub fn get_once(&self, contents: &Contents, job: Job) -> Result<Arc<Loaded>> {
+        let part = contents.part(job);
+        let is_kept = lock(&self.entries).iter().any(|entry| entry.part == part);
+        if is_kept { self.get(contents, job) } else { self.load(contents, job) }
+    }
+
+    /// Takes a chunk's memory for the next one, unless the chunk is still in use.
+    pub fn release(&self, loaded: Arc<Loaded>) {
+        if let Some(loaded) = Arc::into_inner(loaded) {
+            self.buffers.put(loaded.values);
+        }
+    }
+
+    /// Puts a part at the front of the list, and makes room for it if it is new.
+    fn slot(&self, part: Part, bytes: usize) -> Slot {
+        let mut entries = lock(&self.entries);
+        let place = entries.iter().position(|entry| entry.part == part);
+        let entry = place.and_then(|place| entries.remove(place)).unwrap_or_else(|| {
+            let bytes = bytes.max(LEAST_BYTES);
+            let mut total = bytes + entries.iter().map(|entry| entry.bytes).sum::<usize>();
+            while total > self.capacity
+                && let Some(oldest) = entries.pop_back()
+            {
+                total -= oldest.bytes;
+                if let Some(Ok(loaded)) =
+                    Arc::into_inner(oldest.slot).and_then(OnceLock::into_inner)
+                {
+                    self.release(loaded);
+                }
+            }
+            Entry { part, bytes, slot: Slot::default() }
+        });
+        let slot = entry.slot.clone();
+        entries.push_front(entry);
+        slot
+    }
+
+    fn load(&self, contents: &Contents, job: Job) -> Result<Arc<Loaded>> {
         let (plan, chunk) = (&contents.index.plan, contents.chunk(job)?);
         let precision = contents.index.hierarchy.levels[job.level].precision;
+        let (mut decoder, mut values) = (self.decoders.take(), self.buffers.take());
         values.resize_for(plan.values(job), precision);
         let sizes = plan.pieces(job).iter().map(|piece| piece.region.cells());
         let starts = sizes.scan(0, |end, size| Some(std::mem::replace(end, *end + size))).collect();
         with_real!(precision, T => {
-            let header = contents.accept(job, self.decoder.decode(&chunk, values.values_mut::<T>()))?;
-            let mut loaded = Loaded { job, header, starts, values };
+            let header = contents.accept(job, decoder.decode(&chunk, values.values_mut::<T>()))?;
+            self.decoders.put(decoder);
+            let mut loaded = Loaded { header, starts, values };
             loaded.clear_dropped::<T>();
-            Ok(loaded)
+            Ok(loaded.into())
         })
     }
 }

@@ -56,9 +56,14 @@ impl Contents {
         Self { path: path.into(), mesh, index, store, maps }
     }
 
+    /// What the archive knows a chunk as.
+    pub fn part(&self, job: Job) -> Part {
+        Part::Chunk { mesh: self.mesh, job }
+    }
+
     /// The bytes of a chunk. Every reader gets them here.
     pub fn chunk(&self, job: Job) -> Result<Cow<'_, [u8]>> {
-        self.store.part(Part::Chunk { mesh: self.mesh, job })
+        self.store.part(self.part(job))
     }
 
     /// Checks that a chunk decoded, and is the one that the index describes.

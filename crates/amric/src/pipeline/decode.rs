@@ -67,8 +67,8 @@ fn decode_with<R: Send>(
         let dropped = if header.dropped { header.layout.covered() } else { &[] };
         let pieces = plan.pieces(job);
         if header.dropped {
-            let mut cache = lock(&spare_caches).pop().unwrap_or_else(|| ChunkCache::new(1));
-            let filled = fill_dropped(contents, &mut cache, job, dropped, values);
+            let cache = lock(&spare_caches).pop().unwrap_or_else(|| ChunkCache::new(0));
+            let filled = fill_dropped(contents, &cache, job, dropped, values);
             lock(&spare_caches).push(cache);
             if let Err(error) = filled {
                 return consume(job, Err(error));
@@ -101,7 +101,7 @@ fn decode_with<R: Send>(
 
 fn fill_dropped(
     contents: &Contents,
-    cache: &mut ChunkCache,
+    cache: &ChunkCache,
     job: Job,
     dropped: &[Vec<IndexBox>],
     values: &mut Buffer,

@@ -16,7 +16,7 @@ mod trial;
 mod workers;
 
 pub use buffer::Buffer;
-pub use cache::ChunkCache;
+pub use cache::{ChunkCache, Loaded};
 pub use contents::{Contents, Found, PartStore};
 pub use decode::{Restored, decode, decode_into};
 pub use encode::Encoding;

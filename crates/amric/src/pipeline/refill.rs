@@ -23,7 +23,7 @@ pub struct Hole {
 /// Fills the `holes` in `values`, which belong to one field of one level.
 pub fn refill<T: Real>(
     contents: &Contents,
-    cache: &mut ChunkCache,
+    cache: &ChunkCache,
     (first_level, field): (usize, usize),
     holes: &[Hole],
     values: &mut [T],

@@ -1,72 +1,20 @@
-"""Opens an archive as the kind of dataset that yt would make of the restored plotfile.
-
-yt takes units, cosmology, periodicity and derived fields from the notes beside `Header`, with a
-class for each code. So that class is shown a temporary folder of those notes and the top of
-`Header`, and only its grids and values are replaced.
-"""
+"""Opens an archive as the kind of dataset that yt would make of the restored plotfile. Only its
+grids and values are replaced."""
 
 import os
-import tempfile
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache
-from itertools import pairwise
-from pathlib import Path
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
 from yt.data_objects.static_output import Dataset
-from yt.frontends.amrex.data_structures import AMReXDataset, BoxlibDataset
+from yt.frontends.amrex.data_structures import AMReXDataset, BoxlibDataset, OrionHierarchy
 from yt.frontends.amrex.fields import BoxlibFieldInfo
 from yt.frontends.chombo.data_structures import ChomboDataset
 from yt.utilities.hierarchy_inspection import find_lowest_subclasses
 from yt.utilities.object_registries import output_type_registry
 
-from amric._archive import Archive, is_archive
-from amric._index import Index
-from amric._origin import Origin
-from amric._yt.grids import FIELD_TYPE, ArchiveIndex
-from amric._yt.nesting import obstacle, ratio, shown_levels
-
-
-def header_top(index: Index) -> str:
-    """A `Header` up to its coordinate system. The fields are left to the index."""
-    levels = shown_levels(index)
-
-    def point(numbers: Any, separator: str = " ") -> str:
-        return separator.join(map(str, numbers[: index.dims]))
-
-    lo, end = levels[0].domain - levels[0].domain[0]
-    lines = ["HyperCLaw-V1.1", 0, index.dims, index.time, len(levels) - 1]
-    lines += [point(index.prob_lo), point(index.prob_hi)]
-    lines += [" ".join(str(ratio(*pair)[0]) for pair in pairwise(levels))]
-    lines += [f"(({point(lo, ',')}) ({point(end - 1, ',')}))", 0]
-    lines += [point(level.cell_size) for level in levels]
-    return "".join(f"{line}\n" for line in [*lines, index.coordinate_system])
-
-
-@contextmanager
-def notes_folder(index: Index, notes: dict[str, bytes]) -> Iterator[str]:
-    with tempfile.TemporaryDirectory() as outer:
-        # yt also looks for notes in a plotfile's parent.
-        folder = Path(outer, "plotfile")
-        folder.mkdir()
-        for name, content in notes.items():
-            (folder / name).write_bytes(content)
-        (folder / "Header").write_text(header_top(index))
-        yield str(folder)
-
-
-def open_archive(filename: str) -> tuple[Archive, Origin]:
-    archive = Archive(os.path.abspath(os.path.expanduser(filename)))
-    if why := obstacle(archive.index):
-        raise ValueError(f"yt cannot express {filename}: {why}; `amric extract` reads its values")
-    try:
-        return archive, archive.origin()
-    except OSError as error:
-        warnings.warn(f"{error}; units and parameters are yt's defaults", stacklevel=1)
-        return archive, Origin()
+from amric._yt.index import FIELD_TYPE, ArchiveIndex
+from amric._yt.original import Original, is_archive
 
 
 class Hdf5FieldInfo(BoxlibFieldInfo):
@@ -81,7 +29,6 @@ class Hdf5FieldInfo(BoxlibFieldInfo):
 class FromArchive:
     """Makes a dataset class for AMReX's plotfiles read an archive."""
 
-    _index_class = ArchiveIndex
     _instantiated: float
     fluid_types: tuple[str, ...]
 
@@ -89,19 +36,19 @@ class FromArchive:
         # yt hands out the same object for as long as it lives.
         if self._instantiated:
             return
-        self._archive, self._origin = open_archive(filename)
-        if self._origin.was_hdf5:
+        self._original = Original(filename)
+        if self._original.was_hdf5:
             self.fluid_types += ("chombo",)
             self._field_info_class = Hdf5FieldInfo
         # yt would write into an array that all datasets share.
         self.domain_offset = np.zeros(3, np.int64)
         parent: Any = super()
-        with notes_folder(self._archive.index, self._origin.notes) as folder:
+        with self._original.folder() as folder:
             parent.__init__(folder, *args, **kwargs)
 
     @property
     def filename(self) -> str:
-        return self._archive.path
+        return self._original.data.path
 
     @property
     def unique_identifier(self) -> str:
@@ -114,22 +61,75 @@ class FromArchive:
 
 @cache
 def archive_class(native: Any) -> Any:
-    return type(native)(f"Amric{native.__name__}", (FromArchive, native), {"__module__": __name__})
+    # Orion's index would look for particles in text files, whenever they are needed.
+    own = () if native._index_class is OrionHierarchy else (native._index_class,)
+    index = type(ArchiveIndex)(f"Amric{native._index_class.__name__}", (ArchiveIndex, *own), {})
+    members = {"_index_class": index, "__module__": __name__}
+    return type(native)(f"Amric{native.__name__}", (FromArchive, native), members)
 
 
-class AmricDataset(ChomboDataset):
-    """What `yt.load` finds. An archive with the view is also a Chombo file, and of two classes
-    that accept a file yt takes the subclass."""
+def native_classes() -> list[Any]:
+    kinds = [kind for kind in output_type_registry.values() if issubclass(kind, BoxlibDataset)]
+    return [kind for kind in kinds if not issubclass(kind, FromArchive)]
+
+
+def accepting(filename: str, options: dict[str, Any]) -> list[Any]:
+    """yt's classes that would accept the restored plotfile; none if the file is no archive."""
+    if not os.path.isfile(filename):
+        return []
+    status = os.stat(filename)
+    identity = (status.st_dev, status.st_ino, status.st_ctime_ns, len(native_classes()))
+    return _accepting(filename, options.get("cparam_filename"), identity)
+
+
+# `yt.load` asks each of the classes below about the same file.
+@lru_cache(maxsize=1)
+def _accepting(filename: str, notes: str | None, _identity: tuple[int, ...]) -> list[Any]:
+    if not is_archive(filename):
+        return []
+    try:
+        original = Original(filename)
+    except (OSError, ValueError):
+        # Whichever class is chosen will say what is wrong.
+        return native_classes()
+    with original.folder() as folder:
+        return [kind for kind in native_classes() if kind._is_valid(folder, cparam_filename=notes)]
+
+
+class AmricAs(ChomboDataset):
+    """What `yt.load` finds. It keeps the classes that accept a file and have the `hint` in their
+    names, and of those the subclass. So there is one of these for each class for plotfiles, named
+    after it. An archive with the view is also a Chombo file, hence the base class."""
+
+    native: Any = None
 
     def __new__(cls, filename: str, *args: Any, **kwargs: Any) -> Any:
-        archive, origin = open_archive(filename)
-        kinds = [kind for kind in output_type_registry.values() if issubclass(kind, BoxlibDataset)]
-        with notes_folder(archive.index, origin.notes) as folder:
-            kinds = find_lowest_subclasses([kind for kind in kinds if kind._is_valid(folder)])
-        # The notes of most codes also name AMReX itself.
-        native = min(kinds, key=lambda kind: kind is AMReXDataset)
-        return archive_class(native)(archive.path, *args, **kwargs)
+        return archive_class(cls._choose(filename, kwargs))(filename, *args, **kwargs)
+
+    @classmethod
+    def _choose(cls, filename: str, options: dict[str, Any]) -> Any:
+        return cls.native
 
     @classmethod
     def _is_valid(cls, filename: str, *args: Any, **kwargs: Any) -> bool:
-        return is_archive(filename)
+        return cls.native in accepting(filename, kwargs)
+
+
+HINTED: list[Any] = [
+    type(f"AmricAs{native.__name__}", (AmricAs,), {"native": native, "__module__": __name__})
+    for native in native_classes()
+]
+
+
+class AmricDataset(*HINTED):  # type: ignore[misc]
+    """The choice without a hint, since it is a subclass of all the others."""
+
+    @classmethod
+    def _choose(cls, filename: str, options: dict[str, Any]) -> Any:
+        kinds = find_lowest_subclasses(accepting(filename, options))
+        # The notes of most codes also name AMReX itself.
+        return min(kinds, key=lambda kind: kind is AMReXDataset, default=BoxlibDataset)
+
+    @classmethod
+    def _is_valid(cls, filename: str, *args: Any, **kwargs: Any) -> bool:
+        return bool(accepting(filename, kwargs))

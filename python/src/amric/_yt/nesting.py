@@ -1,45 +1,62 @@
 """How levels lie in one another, and whether yt can express that."""
 
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-from amric._index import Index, Level
-from amric._wire import Integers
+from amric._geometry import Integers
+from amric._mesh import Mesh
 
 GEOMETRIES = ("cartesian", "cylindrical", "spherical")
 # Bins grow until the average box touches at most so many.
 BINS_PER_BOX = 8
 
 
-def shown_levels(index: Index) -> list[Level]:
+@dataclass(frozen=True)
+class LevelBoxes:
+    """A level as yt counts it: on three axes, and from a first cell to the one after the last."""
+
+    domain: Integers
+    boxes: Integers
+
+
+def shown_levels(mesh: Mesh) -> list[LevelBoxes]:
     """The levels up to the last that has boxes."""
-    filled = [n for n, level in enumerate(index.levels) if len(level.boxes)]
-    return index.levels[: max(filled, default=0) + 1]
+
+    def half_open(boxes: Integers) -> Integers:
+        result: Integers = np.pad(boxes, [(0, 0), (0, 0), (0, 3 - mesh.dims)])
+        result[:, 1] += 1
+        return result
+
+    filled = [n for n, level in enumerate(mesh.levels) if len(level.boxes)]
+    return [
+        LevelBoxes(half_open(np.array([[level.lo, level.hi]]))[0], half_open(level.boxes))
+        for level in mesh.levels[: max(filled, default=0) + 1]
+    ]
 
 
-def ratio(coarse: Level, fine: Level) -> Integers:
+def ratio(coarse: LevelBoxes, fine: LevelBoxes) -> Integers:
     """How much finer `fine` is, along each axis."""
     along: Integers = (fine.domain[1] - fine.domain[0]) // (coarse.domain[1] - coarse.domain[0])
     return along
 
 
-def obstacle(index: Index) -> str | None:
+def obstacle(mesh: Mesh, levels: list[LevelBoxes]) -> str | None:
     """Why yt would show wrong positions or volumes, if it would."""
-    levels = shown_levels(index)
     if not all(len(level.boxes) for level in levels):
         return "a level has no boxes"
-    if any(level.nodal for level in levels):
+    if any(any(level.nodal) for level in mesh.levels):
         return "its values lie on nodes, faces or edges"
-    if index.coordinate_system not in range(len(GEOMETRIES)):
-        return f"its coordinate system, {index.coordinate_system}, is unknown"
+    if mesh.coordinate_system not in range(len(GEOMETRIES)):
+        return f"its coordinate system, {mesh.coordinate_system}, is unknown"
     factors = []
     for coarse, fine in pairwise(levels):
         along = ratio(coarse, fine)
         if along[0] < 2 or (coarse.domain * along != fine.domain).any():
             return "its levels do not refine one domain by whole ratios"
-        if (along[: index.dims] != along[0]).any():
-            return f"its refinement ratio {along[: index.dims].tolist()} differs between axes"
+        if (along[: mesh.dims] != along[0]).any():
+            return f"its refinement ratio {along[: mesh.dims].tolist()} differs between axes"
         if (fine.boxes % along).any():
             return "its fine boxes cover parts of coarse cells"
         factors.append(int(along[0]))

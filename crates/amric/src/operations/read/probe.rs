@@ -1,53 +1,43 @@
 //! Reads a field at the points of a grid, each from the finest level that holds it.
 
-use crate::pipeline::{Buffer, ChunkCache, Plan};
-use crate::{Archive, ErrorKind, FieldInfo, Hierarchy, IndexBox, Level, Plotfile, Result};
-use amric_core::{Piece, Real, with_real};
-use amric_plotfile::Portion;
+use super::dataset::Dataset;
+use super::mesh::{BoxNumber, ChunkPiece};
+use crate::error::Result;
+use crate::operations::info::FieldInfo;
+use crate::pipeline::ChunkCache;
+use amric_core::{Hierarchy, IndexBox, Level};
 use std::array::from_fn;
 use std::path::Path;
 
 /// Pieces are read chunk by chunk, so only the refilling of dropped cells comes back to any.
-const CACHED_CHUNKS: usize = 3;
+const CACHE_BYTES: usize = 24 << 20;
 
-/// A plotfile or an archive, for readers that take either.
-pub struct Probe(Input);
-
-enum Input {
-    Plotfile(Plotfile),
-    Archive(Box<Archive>),
-}
+/// A plotfile or an archive that is open to sample.
+pub struct Probe(Dataset);
 
 impl Probe {
     /// Opens a plotfile or an archive.
     pub fn open(path: &Path) -> Result<Self> {
-        Ok(Self(match Archive::open(path) {
-            Err(error) if error.kind() == ErrorKind::Input => {
-                Input::Plotfile(Plotfile::open(path)?)
-            }
-            archive => {
-                let cache = ChunkCache::new(CACHED_CHUNKS).into();
-                Input::Archive(Archive { cache, ..archive? }.into())
-            }
-        }))
+        let mut dataset = Dataset::open(path)?;
+        if let Dataset::Archive(archive) = &mut dataset {
+            archive.cache = ChunkCache::new(CACHE_BYTES);
+        }
+        Ok(Self(dataset))
     }
 
     /// The levels, fields and geometry.
     pub fn hierarchy(&self) -> &Hierarchy {
-        match &self.0 {
-            Input::Plotfile(plotfile) => plotfile.hierarchy(),
-            Input::Archive(archive) => archive.hierarchy(),
-        }
+        self.0.mesh().hierarchy()
     }
 
     /// The number of the first field with this name.
     pub fn field(&self, name: &str) -> Result<usize> {
-        Ok(crate::options::fields_named(self.hierarchy(), name)?[0])
+        self.0.mesh().field(name)
     }
 
     /// How a field is compressed, if this is an archive.
     pub fn coding(&self, field: usize) -> Option<FieldInfo> {
-        let Input::Archive(archive) = &self.0 else { return None };
+        let Dataset::Archive(archive) = &self.0 else { return None };
         FieldInfo::all(&archive.contents.index).into_iter().nth(field)
     }
 
@@ -57,16 +47,13 @@ impl Probe {
     pub fn sample(&self, field: usize, grid: &[Vec<f64>; 3]) -> Result<Vec<Option<f64>>> {
         let points = IndexBox::with_shape([0; 3], from_fn(|a| grid[a].len()));
         let mut values = vec![None; points.cells()];
-        let plan = match &self.0 {
-            Input::Plotfile(plotfile) => &Plan::of(plotfile.hierarchy()),
-            Input::Archive(archive) => &archive.contents.index.plan,
-        };
+        let mesh = self.0.mesh();
         for (n, level) in self.hierarchy().levels.iter().enumerate().rev() {
             let lines: [Vec<_>; 3] =
                 from_fn(|a| grid[a].iter().map(|&at| Self::index_at(level, a, at)).collect());
             let cell_of = |point: [i64; 3]| from_fn(|a| lines[a][point[a] as usize]);
-            for &Piece { box_index, region } in plan.0[n].iter().flatten() {
-                let Some(valid) = region.intersect(&level.boxes[box_index]) else { continue };
+            for ChunkPiece { box_index, cells, .. } in mesh.pieces(n)? {
+                let Some(valid) = cells.intersect(&level.boxes[box_index]) else { continue };
                 let before = |a: usize, index| lines[a].partition_point(|&i| i < index) as i64;
                 let (lo, hi) = (
                     from_fn(|a| before(a, valid.lo[a])),
@@ -81,7 +68,8 @@ impl Probe {
                     continue;
                 }
                 let region = IndexBox::new(cell_of(lo), cell_of(hi));
-                let read = self.read((n, field), Piece { box_index, region })?;
+                let read =
+                    mesh.read_part(field, BoxNumber { level: n, index: box_index }, region)?;
                 for point in open {
                     values[points.offset(point)] = Some(read[region.offset(cell_of(point))]);
                 }
@@ -95,20 +83,5 @@ impl Probe {
         let (cells, nodal) = (level.domain.shape()[axis] as i64, level.nodal[axis]);
         let place = fraction * cells as f64 + if nodal { 0.5 } else { 0.0 };
         level.domain.lo[axis] + (place as i64).clamp(0, cells - 1 + i64::from(nodal))
-    }
-
-    fn read(&self, (level, field): (usize, usize), piece: Piece) -> Result<Vec<f64>> {
-        match &self.0 {
-            Input::Archive(archive) => {
-                Ok(archive.read_region(field, level, piece.region)?.into_raw_vec_and_offset().0)
-            }
-            Input::Plotfile(plotfile) => {
-                let mut buffer = Buffer::default();
-                plotfile.read(Portion { level, field, pieces: &[piece] }, &mut buffer)?;
-                with_real!(plotfile.hierarchy().levels[level].precision, T => {
-                    Ok(buffer.values::<T>().iter().map(|value| value.to_f64()).collect())
-                })
-            }
-        }
     }
 }

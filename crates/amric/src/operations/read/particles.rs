@@ -1,14 +1,19 @@
 //! Reading components of particles, from an archive or a plotfile alike.
 
+use super::crew::Crew;
+use super::mesh::BoxNumber;
 use crate::archive::Archive;
 use crate::error::{Error, Result};
 use crate::options::component_names;
 use crate::pipeline::{
-    ParticleSource, SpeciesContents, guarded, layout, plan_particles, read_rows, spans_bytes,
+    ParticleSource, SpeciesContents, layout, lock, plan_particles, read_rows, spans_bytes,
 };
+use crate::progress::Progress;
 use crate::source::Plotfile;
 use amric_archive::format::Subject;
 use amric_core::{GridSpan, Hierarchy, IndexBox, Precision, Species};
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Mutex;
 
 /// One species of particles in an archive or a plotfile.
 ///
@@ -21,6 +26,8 @@ pub struct Particles<'a> {
     /// The mesh that gives the grids' boxes their places.
     mesh: Option<&'a Hierarchy>,
     keeper: Keeper<'a>,
+    threads: usize,
+    progress: Option<&'a Progress>,
 }
 
 #[derive(Clone, Copy)]
@@ -34,8 +41,7 @@ impl Archive {
     pub fn particles(&self) -> Vec<Particles<'_>> {
         let mesh = self.index.outline().main;
         let all = self.species.iter();
-        all.map(|own| Particles { species: &own.index.species, mesh, keeper: Keeper::Archive(own) })
-            .collect()
+        all.map(|own| Particles::new(&own.index.species, mesh, Keeper::Archive(own))).collect()
     }
 }
 
@@ -44,12 +50,25 @@ impl Plotfile {
     pub fn particles(&self) -> Vec<Particles<'_>> {
         let mesh = (self.subject() == Subject::Plotfile).then(|| self.hierarchy());
         let all = self.all_particles().iter();
-        all.map(|own| Particles { species: &own.species, mesh, keeper: Keeper::Files(own) })
-            .collect()
+        all.map(|own| Particles::new(&own.species, mesh, Keeper::Files(own))).collect()
     }
 }
 
 impl<'a> Particles<'a> {
+    fn new(species: &'a Species, mesh: Option<&'a Hierarchy>, keeper: Keeper<'a>) -> Self {
+        Self { species, mesh, keeper, threads: 1, progress: None }
+    }
+
+    /// Like [`Mesh::with_threads`](crate::Mesh::with_threads).
+    pub fn with_threads(self, threads: usize) -> Self {
+        Self { threads, ..self }
+    }
+
+    /// Lets another thread [cancel](Progress::cancel) the reads.
+    pub fn with_progress(self, progress: &'a Progress) -> Self {
+        Self { progress: Some(progress), ..self }
+    }
+
     /// The path of its folder in the plotfile, such as `DM`.
     pub fn name(&self) -> &'a str {
         &self.species.name
@@ -97,13 +116,23 @@ impl<'a> Particles<'a> {
         level: usize,
         grid: usize,
     ) -> Result<Vec<Vec<f64>>> {
-        if self.species.levels.get(level).is_none_or(|level| grid >= level.counts.len()) {
-            return Err(Error::usage(format!(
-                "{} has no grid {grid} on level {level}",
-                self.name()
-            )));
+        self.read_grids(components, &[BoxNumber { level, index: grid }])
+    }
+
+    /// Like [`read_grid`](Self::read_grid), for some different grids, one after another.
+    pub fn read_grids(&self, components: &[usize], grids: &[BoxNumber]) -> Result<Vec<Vec<f64>>> {
+        let mut places = HashMap::new();
+        for (place, &BoxNumber { level, index }) in grids.iter().enumerate() {
+            let refuse =
+                |why| Error::usage(format!("{} {why} grid {index} on level {level}", self.name()));
+            if self.species.levels.get(level).is_none_or(|level| index >= level.counts.len()) {
+                return Err(refuse("has no"));
+            }
+            if places.insert((level, index), place).is_some() {
+                return Err(refuse("is asked twice for"));
+            }
         }
-        self.read(components, |span| (span.level, span.grid) == (level, grid), None)
+        self.read(components, |span| places.get(&(span.level, span.grid)).copied(), None)
     }
 
     /// Like [`read_grid`](Self::read_grid), for the particles of all levels whose position is at
@@ -116,12 +145,12 @@ impl<'a> Particles<'a> {
         hi: [f64; 3],
     ) -> Result<Vec<Vec<f64>>> {
         let region = Region { lo, hi };
-        self.read(components, |span| self.may_meet(span, &region), Some(&region))
+        self.read(components, |span| self.may_meet(span, &region).then_some(0), Some(&region))
     }
 
     /// Like [`read_grid`](Self::read_grid), for all particles.
     pub fn read_all(&self, components: &[usize]) -> Result<Vec<Vec<f64>>> {
-        self.read(components, |_| true, None)
+        self.read(components, |_| Some(0), None)
     }
 
     fn may_meet(&self, span: &GridSpan, region: &Region) -> bool {
@@ -137,66 +166,89 @@ impl<'a> Particles<'a> {
         })
     }
 
+    /// `place` says whether a span is wanted, and how early. Spans with the same place follow in the
+    /// order of their grids, however the chunks hold them.
     fn read(
         &self,
         components: &[usize],
-        wanted: impl Fn(&GridSpan) -> bool,
+        place: impl Fn(&GridSpan) -> Option<usize> + Sync,
         region: Option<&Region>,
     ) -> Result<Vec<Vec<f64>>> {
-        let layout = layout(self.species);
-        if let Some(odd) = components.iter().find(|&&component| component >= layout.columns()) {
-            let count = layout.columns();
+        let count = layout(self.species).columns();
+        if let Some(odd) = components.iter().find(|&&component| component >= count) {
             return Err(Error::usage(format!("there is no component {odd} among {count}")));
         }
-        let mut columns = vec![Vec::new(); components.len()];
-        let take = |count: usize, rows: &[u8]| {
-            let runs = [count];
-            let mut inside = vec![true; count];
-            for (axis, component) in self.position().enumerate() {
-                let Some(Region { lo, hi }) = region else { break };
-                for (inside, x) in inside.iter_mut().zip(layout.column(&runs, rows, component)) {
-                    *inside &= (lo[axis]..hi[axis]).contains(&x);
-                }
-            }
-            for (column, &component) in columns.iter_mut().zip(components) {
-                let values = layout.column(&runs, rows, component).zip(&inside);
-                column.extend(values.filter_map(|(value, &inside)| inside.then_some(value)));
-            }
+        let parts = Mutex::new(BTreeMap::new());
+        let take = |span: &GridSpan, rows: &[u8]| {
+            let part = self.columns(components, span.count, rows, region);
+            lock(&parts).insert((place(span), span.level, span.grid, span.first), part);
         };
-        guarded(|| self.each_span(wanted, take))?;
+        self.each_span(|span| place(span).is_some(), take)?;
+        let mut columns = vec![Vec::new(); components.len()];
+        for part in std::mem::take(&mut *lock(&parts)).into_values() {
+            columns.iter_mut().zip(part).for_each(|(column, values)| column.extend(values));
+        }
         Ok(columns)
     }
 
-    /// Gives `take` the number of particles and the rows of each span that is `wanted`.
+    /// The `components` of those of `count` particles that lie in the region.
+    fn columns(
+        &self,
+        components: &[usize],
+        count: usize,
+        rows: &[u8],
+        region: Option<&Region>,
+    ) -> Vec<Vec<f64>> {
+        let (layout, runs) = (layout(self.species), [count]);
+        let mut inside = vec![true; count];
+        for (axis, component) in self.position().enumerate() {
+            let Some(Region { lo, hi }) = region else { break };
+            for (inside, x) in inside.iter_mut().zip(layout.column(&runs, rows, component)) {
+                *inside &= (lo[axis]..hi[axis]).contains(&x);
+            }
+        }
+        let column = |&component: &usize| {
+            let values = layout.column(&runs, rows, component).zip(&inside);
+            values.filter_map(|(value, &inside)| inside.then_some(value)).collect()
+        };
+        components.iter().map(column).collect()
+    }
+
+    /// Gives `take` the rows of each span that is `wanted`, on any thread.
     fn each_span(
         &self,
-        wanted: impl Fn(&GridSpan) -> bool,
-        mut take: impl FnMut(usize, &[u8]),
+        wanted: impl Fn(&GridSpan) -> bool + Sync,
+        take: impl Fn(&GridSpan, &[u8]) + Sync,
     ) -> Result<()> {
+        let progress = self.progress.cloned().unwrap_or_default();
+        let crew = Crew { threads: self.threads, progress };
         match self.keeper {
             Keeper::Files(source) => {
-                let mut rows = Vec::new();
-                for span in plan_particles(self.species).into_iter().flatten().filter(wanted) {
-                    read_rows(source, &[span], &mut rows)?;
-                    take(span.count, &rows);
-                }
+                let spans: Vec<_> =
+                    plan_particles(self.species).into_iter().flatten().filter(wanted).collect();
+                crew.run(&spans, |rows: &mut Vec<u8>, span| {
+                    read_rows(source, &[*span], rows)?;
+                    take(span, rows);
+                    Ok(())
+                })
             }
             Keeper::Archive(contents) => {
-                let chunks = contents.index.chunks.iter().enumerate();
-                for (chunk, spans) in chunks.filter(|(_, spans)| spans.iter().any(&wanted)) {
+                let all = contents.index.chunks.iter().enumerate();
+                let chunks: Vec<_> = all.filter(|(_, spans)| spans.iter().any(&wanted)).collect();
+                crew.run(&chunks, |(), &(chunk, spans)| {
                     let decoded = contents.rows(chunk)?;
                     let mut rest = &decoded[..];
                     for span in spans {
                         let rows;
                         (rows, rest) = rest.split_at(spans_bytes(self.species, &[*span]));
                         if wanted(span) {
-                            take(span.count, rows);
+                            take(span, rows);
                         }
                     }
-                }
+                    Ok(())
+                })
             }
         }
-        Ok(())
     }
 }
 

@@ -1,0 +1,1 @@
+"""The xarray back end, which xarray imports through an entry point."""
