@@ -54,6 +54,54 @@ void twelve_arguments(Arena *arena, int side) {
     write_note("packed00000/raw_fields/Level_0/note", "kept");
 }
 
+// Particles in both of AMReX's layouts, with components that are added at run time, beside a note
+// and a MultiFab that the code writes by itself.
+void in_steps() {
+    const Geometry geom = unit_cube(16);
+    BoxArray boxes(geom.Domain());
+    boxes.maxSize(8);
+    const DistributionMapping ranks(boxes);
+    MultiFab values(boxes, ranks, 1, 0);
+    fill(values, geom);
+
+    ParticleContainer<1, 1, 1, 0> ions(geom, ranks, boxes);
+    ions.InitRandom(700, 1, {{2.5}, {3}, {-1.5}, {}});
+    ions.AddIntComp();
+    for (auto &[place, tile] : ions.GetParticles(0)) {
+        for (int n = 0; n < tile.numParticles(); ++n) tile.GetStructOfArrays().GetIntData(0)[n] = n;
+        tile.GetArrayOfStructs()[1].id() = -1;
+    }
+    using Electrons = ParticleContainerPureSoA<4, 0>;
+    Electrons electrons(geom, ranks, boxes);
+    electrons.AddRealComp();
+    auto &tile = electrons.DefineAndReturnParticleTile(0, 0, 0);
+    tile.resize(50);
+    for (int n = 0; n < 50; ++n) {
+        tile.GetStructOfArrays().GetIdCPUData()[n] = SetParticleIDandCPU(n + 1, 0);
+        for (int c = 0; c < 5; ++c) tile.GetStructOfArrays().GetRealData(c)[n] = 0.005 * n + 0.01 * c;
+    }
+
+    const Vector<std::string> ion_reals{"mass", "speed"}, ion_integers{"charge", "rank"};
+    const Vector<std::string> electron_reals{"weight", "spin"};
+    const Vector<std::string> extra{"raw_fields"};
+    amrex::WriteSingleLevelPlotfile("native00000", values, {"a"}, geom, 0.5, 3, "NavierStokes-V1.1",
+                                    "Level_", "Cell", extra);
+    ions.WritePlotFile("native00000", "ions", ion_reals, ion_integers);
+    electrons.WritePlotFile("native00000", "electrons", electron_reals);
+    write_note("native00000/comoving_a", "0.25\n");
+
+    amric::Plotfile plotfile("packed00000", 1, {&values}, {"a"}, {geom}, 0.5, {3}, {},
+                             "NavierStokes-V1.1", "Level_", "Cell", extra);
+    plotfile.addParticles("ions", ions, ion_reals, ion_integers);
+    plotfile.addParticles("electrons", electrons, electron_reals);
+    plotfile.addNote("comoving_a", "0.25\n");
+    for (const std::string name : {"native00000", "packed00000"}) {
+        write_note(name + "/job_info", "An AMReX code\n");
+        VisMF::Write(values, name + "/raw_fields/Level_0/Ex");
+    }
+    plotfile.write();
+}
+
 void embedded_boundary() {
     const Geometry geom = unit_cube(16);
     EB2::Build(EB2::makeShop(EB2::SphereIF(0.3, {0.5, 0.5, 0.5}, false)), geom, 0, 0);
@@ -155,6 +203,7 @@ int main(int argc, char **argv) {
     DistantArena distant;
     if (code == "twelve") twelve_arguments(The_Arena(), 16);
     if (code == "distant") twelve_arguments(&distant, 100);
+    if (code == "steps") in_steps();
     if (code == "boundary") embedded_boundary();
     if (code == "amrex") run_gas<amrex::Amr>();
     if (code == "amric") run_gas<amric::Amr>();

@@ -87,6 +87,8 @@ static void read_back(const char *path) {
     /* The range is from -1 to 302 over all ranks, and the ghost cells do not count. */
     EXPECT(kind == AMRIC_ABS && bounds[0] > 0.0302 && bounds[0] <= 0.0303);
     EXPECT(!strcmp(name, "b") && bounds[1] == 1e-5);
+    OK(amric_archive_field_bound(archive, count, &name));
+    EXPECT(!strcmp(name, "abs:1e-5"));
     for (int n = 0; n < LEVELS * BOXES * FIELDS; n++) {
         const int f = n % FIELDS, b = n / FIELDS % BOXES, level = n / FIELDS / BOXES;
         OK(amric_archive_box(archive, level, b, cells));

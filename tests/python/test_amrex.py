@@ -103,6 +103,7 @@ def test_an_embedded_boundary_adds_its_exact_volume_fraction(built):
     simulate(built, "boundary", "amric.bound = rel:1e-2")
     assert fields() == {"a": "rel:1e-2", "vfrac": "lossless"}
     command("verify", "native00000", "packed00000.h5")
+    assert (restore("packed00000.h5") / "Header").read_text().endswith("Cell\n1.0e-6\n")
 
 
 def test_the_subclass_writes_what_amr_writes(built):
@@ -110,4 +111,21 @@ def test_the_subclass_writes_what_amr_writes(built):
     simulate(built, "amric", GAS + "amr.plot_file = packed")
     assert list(fields()) == ["a", "b", "twice_b"]
     assert_same_values()
-    run("diff", "-r", "native00000/dust", "packed00000/dust")
+    assert not Path("packed00000").exists()
+    for name in ["dust", "job_info"]:
+        run("diff", "-r", f"native00000/{name}", f"restored/{name}")
+
+
+def test_a_plotfile_in_steps_restores_to_amrexs_own(built):
+    simulate(built, "steps")
+    assert not Path("packed00000").exists()
+    assert_same_values()
+    run("diff", "-r", "native00000", "restored")
+
+
+def test_particles_keep_their_bounds_from_memory_and_from_the_folder(built):
+    bounds = "amric.positions = cells:0.01\namric.particles = rel:1e-2\n"
+    simulate(built, "steps", bounds + 'amric.extra = "raw_fields/*=abs:0.1"')
+    command("verify", "native00000", "packed00000.h5")
+    differing = run("diff", "-rq", "native00000", restore("packed00000.h5"), status=1).stdout
+    assert all(name in differing for name in ["ions", "electrons", "raw_fields"])

@@ -11,6 +11,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+import yt
 from support import DATA, PROGRAM, command, compress, restore, run
 
 ROOT = Path(__file__).parents[2]
@@ -30,9 +31,9 @@ def pkg_config(prefix, *words):
     return found.stdout.split()
 
 
-def build_ranks(prefix, *more):
+def build_ranks(prefix, *more, source="ranks.c"):
     flags = (*pkg_config(prefix, "--cflags", "--libs"), f"-Wl,-rpath,{prefix / 'lib'}")
-    run("mpicc", *STRICT, ROOT / "tests/c/ranks.c", "-o", "ranks", *flags, *more, "-lm")
+    run("mpicc", *STRICT, ROOT / "tests/c" / source, "-o", "ranks", *flags, *more, "-lm")
 
 
 def mpirun(ranks, *words, **environment):
@@ -112,6 +113,22 @@ def test_ranks_write_and_fail_together(prefix):
     mpirun(4, "./ranks")
     assert sorted(os.listdir()) == ["plain.h5", "ranks", "rounds.h5", "trapped.h5"]
     assert same_bytes("plain.h5", "trapped.h5")
+
+
+def test_particles_and_notes_from_many_ranks_open_in_yt_and_restore(prefix):
+    build_ranks(prefix, source="particles.c")
+    Path("written").mkdir()
+    Path("written/inputs").write_text("max_step = 1\n")
+    mpirun(3, "./ranks")
+    assert not Path("none.h5").exists()
+    restored = restore("dust.h5")
+    assert (restored / "inputs").read_text() == "max_step = 1\n"
+    assert (restored / "notes/comoving_a").read_text() == "0.25\n"
+    assert (restored / "dust/Header").read_text().split()[2:9] == "1 mass 1 charge 1 900 902".split()
+    dataset = yt.load(restored)
+    assert dataset.periodicity == (True, False, True)
+    ids = dataset.all_data()["dust", "particle_id"]
+    assert np.array_equal(np.sort(ids), np.arange(1, 901))
 
 
 def test_device_pointers_give_the_same_archive_with_a_gpu_for_each_rank(prefix):

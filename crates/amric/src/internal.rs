@@ -1,7 +1,7 @@
 //! What amric's own programs share. It is no part of the stable interface.
 
 use crate::operations::array;
-use crate::{Archive, Bound, BoxValues, CompressOptions, Engine, Error, ErrorKind};
+use crate::{BoxValues, CompressOptions, Engine, Error, ErrorKind};
 use crate::{IndexBox, Precision, Result};
 
 pub use crate::operations::array::CompressedArray;
@@ -42,9 +42,4 @@ pub fn bench_io(
 /// An error of the library's type.
 pub fn error(kind: ErrorKind, message: impl Into<String>) -> Error {
     Error::new(kind, message)
-}
-
-/// The bound that a field of the archive keeps to, without the cost of a whole description.
-pub fn resolved_bound(archive: &Archive, field: usize) -> Bound {
-    archive.contents.index.fields[field].resolved
 }

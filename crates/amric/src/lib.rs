@@ -71,4 +71,4 @@ pub use operations::verify::{ComponentErrors, Damage, FieldErrors, VerifyReport}
 pub use options::{CompressOptions, Format, ParticleOrder, RestoreOptions, Selection};
 pub use progress::Progress;
 pub use ranks::{MpiOptions, MpiReport, Ranks};
-pub use source::{BoxValues, Plotfile, Snapshot};
+pub use source::{BoxValues, ParticleColumns, Plotfile, Snapshot, SpeciesLayout};

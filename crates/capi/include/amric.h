@@ -72,6 +72,9 @@ typedef int (*amric_read_values)(void *user, size_t field, const int64_t *cells,
 // A fraction of the field's finite range over all levels and ranks.
 #define AMRIC_REL 3
 
+// A bound that a kind and one size cannot express. It is given and told only as text.
+#define AMRIC_OTHER_BOUND 4
+
 // Success.
 #define AMRIC_OK 0
 
@@ -138,6 +141,11 @@ amric_status amric_archive_field(const amric_archive *archive,
                                  const char **name,
                                  amric_bound *kind,
                                  double *size);
+
+// Tells that bound as text, such as "abs:5e-1", which lasts as long as the archive.
+amric_status amric_archive_field_bound(const amric_archive *archive,
+                                       size_t field,
+                                       const char **bound);
 
 // Tells the number of the first field with this name.
 amric_status amric_archive_find_field(const amric_archive *archive,
@@ -221,6 +229,63 @@ size_t amric_buffer_size(const amric_buffer *buffer);
 // Frees a buffer. NULL is ignored.
 void amric_buffer_free(amric_buffer *buffer);
 
+// Adds a small file, such as "job_info", which a restore writes at this path in the plotfile. The
+// bytes are copied. Only rank 0's notes count.
+//
+// This call and those after it, up to amric_snapshot_add_particles, follow the last level.
+amric_status amric_snapshot_add_note(amric_snapshot *snapshot,
+                                     const char *path,
+                                     const void *bytes,
+                                     size_t size);
+
+// Has the archive also take all that is in a folder at the time of amric_write, as if it lay in a
+// plotfile: notes, particles and extra MultiFabs that the code has written by itself. All ranks
+// give the same folder, which is only read.
+amric_status amric_snapshot_set_folder(amric_snapshot *snapshot, const char *path);
+
+// Makes the domain periodic along each axis whose entry is not 0. That is stored as a "job_info"
+// which yt reads, unless the code gives one of its own.
+amric_status amric_snapshot_set_periodic(amric_snapshot *snapshot, const int *periodic);
+
+// Sets the first line of the restored plotfile's Header, which is usually "HyperCLaw-V1.1", and
+// the text after its last level, where an embedded boundary has its thresholds.
+amric_status amric_snapshot_set_header(amric_snapshot *snapshot,
+                                       const char *version,
+                                       const char *trailer);
+
+// Adds a species of particles, which every rank describes alike. Species are numbered from 0 in
+// the order that they are added. The names are those of the integers besides id and cpu, and of
+// the reals besides the position. The largest `next_id` of all ranks is stored.
+//
+// With a `level_count` of 0 its grids are the boxes of the mesh. Otherwise `box_counts` has a
+// number for each level, and `boxes` has six for each box, level after level.
+amric_status amric_snapshot_add_species(amric_snapshot *snapshot,
+                                        const char *name,
+                                        amric_type real_type,
+                                        size_t integer_count,
+                                        const char *const *integer_names,
+                                        size_t real_count,
+                                        const char *const *real_names,
+                                        int64_t next_id,
+                                        size_t level_count,
+                                        const size_t *box_counts,
+                                        const int64_t *boxes);
+
+// Hands over `count` particles of one grid, in host memory. One rank gives all of a grid's, in one
+// call or in several. A grid that no rank gives is empty.
+//
+// `columns` points at the first particle's id, cpu and named integers, which are int32_t, and then
+// at its position along each axis and its named reals. `strides` has for each column the bytes from
+// one particle to the next, such as the size of a struct; NULL means plain arrays. The values must
+// stay as they are until amric_write has returned.
+amric_status amric_snapshot_add_particles(amric_snapshot *snapshot,
+                                          size_t species,
+                                          size_t level,
+                                          size_t grid,
+                                          size_t count,
+                                          const void *const *columns,
+                                          const size_t *strides);
+
 // Makes a context for this process alone. 0 threads means one for each core. The threads run on all
 // the process's cores, even if the calling thread is bound to one.
 amric_status amric_context_new(amric_device device, size_t threads, amric_context **context);
@@ -237,7 +302,7 @@ amric_status amric_context_new_mpi(int communicator,
                                    amric_context **context);
 
 // Tunes writes under MPI. Sizes are in bytes, and a value that makes no sense fails the write.
-//   "memory_cap"   the compressed bytes that a rank holds before all write a round (256 MiB)
+//   "memory_cap"   the compressed bytes that a rank holds, half of them in a round (256 MiB)
 //   "aggregators"  the ranks that write, or 0 for 4 on each node (0)
 //   "stripe"       the file system's stripe size (1 MiB)
 //   "buffer"       an aggregator's buffer, of at least 4 KiB (32 MiB)
@@ -278,6 +343,68 @@ amric_status amric_options_set(amric_options *options, const char *name, const c
 
 // Frees options. NULL is ignored.
 void amric_options_free(amric_options *options);
+
+// Tells the number of species of particles.
+amric_status amric_archive_species_count(const amric_archive *archive, size_t *count);
+
+// Tells a species' name, which lasts as long as the archive, and its numbers of components and of
+// levels. The components are "id", "cpu" and the other integers, then "x", "y" and "z" as far as
+// it has them, then the other reals.
+amric_status amric_archive_species(const amric_archive *archive,
+                                   size_t species,
+                                   const char **name,
+                                   size_t *components,
+                                   size_t *levels);
+
+// Tells a component's name, which lasts as long as the archive.
+amric_status amric_archive_component(const amric_archive *archive,
+                                     size_t species,
+                                     size_t component,
+                                     const char **name);
+
+// Tells the numbers of the species, and of its first component, with these names.
+amric_status amric_archive_find_component(const amric_archive *archive,
+                                          const char *species_name,
+                                          const char *component_name,
+                                          size_t *species,
+                                          size_t *component);
+
+// Tells the number of grids on a level of a species. A grid holds the particles of one box.
+amric_status amric_archive_grid_count(const amric_archive *archive,
+                                      size_t species,
+                                      size_t level,
+                                      size_t *count);
+
+// Tells the number of particles in a grid, and its box as six numbers. If the original lists no
+// boxes, the box is empty: its last cell lies before its first.
+amric_status amric_archive_grid(const amric_archive *archive,
+                                size_t species,
+                                size_t level,
+                                size_t grid,
+                                size_t *count,
+                                int64_t *cells);
+
+// Reads one component of the particles of a grid, into room for `capacity` doubles, which hold
+// every component exactly. Only the chunks that hold the grid are decoded, and the last is kept.
+amric_status amric_archive_read_grid(const amric_archive *archive,
+                                     size_t species,
+                                     size_t component,
+                                     size_t level,
+                                     size_t grid,
+                                     double *values,
+                                     size_t capacity);
+
+// Like amric_archive_read_grid, for the particles of all levels whose position is at least `lo` and
+// less than `hi`. They come in the same order for every component. It tells their `count` even if
+// it fails for lack of room; with NULL for `values` it only counts.
+amric_status amric_archive_read_particles(const amric_archive *archive,
+                                          size_t species,
+                                          size_t component,
+                                          const double *lo,
+                                          const double *hi,
+                                          double *values,
+                                          size_t capacity,
+                                          size_t *count);
 
 // Starts a snapshot in 1, 2 or 3 dimensions, of a domain from prob_lo to prob_hi. Entries for
 // other axes are ignored, here and in all calls on it.

@@ -8,111 +8,23 @@
 //     amric.field = "density=pwrel:1e-2" ...    # and so for any flag of `amric compress`
 //
 // The archive is name + ".h5". As in AMReX, an old one is renamed, and a failure aborts the run.
+// amric::Plotfile also takes particles, and what the code writes beside the fields.
 // A code that is built on amrex::Amr includes amric_amrex_amr.hpp instead.
 
 #ifndef AMRIC_AMREX_HPP
 #define AMRIC_AMREX_HPP
 
-#include "amric_amrex_boxes.hpp"
+#include "amric_amrex_mesh.hpp"
+#include "amric_amrex_particles.hpp"
 
-#include <AMReX_Geometry.H>
+#include <AMReX_AsyncOut.H>
+#include <AMReX_FileSystem.H>
 #include <AMReX_PlotFileUtil.H>
-#include <AMReX_Print.H>
-#include <AMReX_Utility.H>
-#ifdef AMREX_USE_EB
-#include <AMReX_EBFabFactory.H>
-#endif
+
+#include <map>
 
 namespace amric {
 namespace detail {
-
-struct Level {
-    amrex::Geometry geometry;
-    int step;
-    // In the order of the fields. All have the same boxes.
-    std::vector<Components> components;
-};
-
-// The fields of one output. It borrows their values.
-struct Mesh {
-    std::vector<std::string> names;
-    amrex::Real time = 0;
-    std::vector<Level> levels;
-
-    Mesh() = default;
-
-    Mesh(int nlevels, const amrex::Vector<const amrex::MultiFab *> &mf,
-         const amrex::Vector<std::string> &varnames, const amrex::Vector<amrex::Geometry> &geom,
-         amrex::Real now, const amrex::Vector<int> &steps)
-        : names(varnames.begin(), varnames.end()), time(now) {
-        AMREX_ALWAYS_ASSERT(nlevels >= 1 && nlevels <= mf.size() && nlevels <= geom.size() &&
-                            nlevels <= steps.size());
-        for (int level = 0; level < nlevels; ++level) {
-            levels.push_back({geom[level], steps[level], {{mf[level], 0, mf[level]->nComp()}}});
-        }
-    }
-
-#ifdef AMREX_USE_EB
-    void add_volume_fraction() {
-        names.emplace_back("vfrac");
-        for (Level &level : levels) {
-            const auto &any = level.components[0].values->Factory();
-            const auto *factory = dynamic_cast<const amrex::EBFArrayBoxFactory *>(&any);
-            if (factory == nullptr) amrex::Abort("amric: a MultiFab has no embedded boundary");
-            level.components.push_back({&factory->getVolFrac(), 0, 1});
-        }
-    }
-#endif
-
-    // A snapshot with its fields and levels, and no values yet.
-    [[nodiscard]] Owned<amric_snapshot> describe() const {
-        const amrex::Geometry &base = levels[0].geometry;
-        const amrex::IndexType centring = levels[0].components[0].values->ixType();
-        std::array<double, 3> lo{}, hi{};
-        std::array<int, 3> nodal{};
-        for (int axis = 0; axis < AMREX_SPACEDIM; ++axis) {
-            lo[axis] = base.ProbLo(axis);
-            hi[axis] = base.ProbHi(axis);
-            nodal[axis] = centring.nodeCentered(axis);
-        }
-        const amric_type type = sizeof(amrex::Real) == sizeof(float) ? AMRIC_F32 : AMRIC_F64;
-        amric_snapshot *snapshot = nullptr;
-        check(amric_snapshot_new(AMREX_SPACEDIM, type, time, lo.data(), hi.data(), &snapshot));
-        Owned<amric_snapshot> owned(snapshot, amric_snapshot_free);
-        check(amric_snapshot_set_coordinates(snapshot, base.CoordInt()));
-        check(amric_snapshot_set_nodal(snapshot, nodal.data()));
-        for (const std::string &name : names) check(amric_snapshot_add_field(snapshot, name.c_str()));
-        for (const Level &level : levels) {
-            const amrex::MultiFab &values = *level.components[0].values;
-            AMREX_ALWAYS_ASSERT(values.ixType() == centring);
-            std::vector<int64_t> domain, boxes;
-            append(domain, level.geometry.Domain());
-            for (int index = 0; index < values.size(); ++index) append(boxes, values.box(index));
-            check(amric_snapshot_add_level(snapshot, domain.data(), level.step, values.size(),
-                                           boxes.data()));
-        }
-        return owned;
-    }
-
-    // Collective: adds the values to `snapshot`, and writes it.
-    void write(amric_snapshot *snapshot, const std::string &name) const {
-        Boxes boxes;
-        for (size_t level = 0; level < levels.size(); ++level) {
-            int field = 0;
-            for (const Components &components : levels[level].components) {
-                boxes.add(snapshot, static_cast<int>(level), field, components);
-                field += components.count;
-            }
-        }
-        const std::string path = name + ".h5";
-        amrex::Gpu::streamSynchronizeAll();
-        amrex::UtilRenameDirectoryToOld(path, true);
-        check(amric_write(context(), snapshot, options().get(), path.c_str()));
-        for (size_t n = 0; const char *warning = amric_context_warning(context(), n); ++n) {
-            amrex::Print() << "amric: warning: " << warning << "\n";
-        }
-    }
-};
 
 // Collective: the folders that AMReX would make, which codes go on to write into. What is in them
 // stays, since it may be AMReX's own plotfile of the same name.
@@ -131,16 +43,95 @@ inline void make_folders(const std::string &name, int nlevels, const std::string
 
 } // namespace detail
 
+// An output that is put together in steps, and becomes one archive:
+//
+//     amric::Plotfile plotfile(name, nlevels, mf, varnames, geom, time, steps, ref_ratio);
+//     plotfile.addParticles("electrons", container, real_names);
+//     write_job_info(name);    // or anything else that writes into the folder `name`
+//     plotfile.write();
+//
+// Every call is collective. The MultiFabs must stay as they are until write() has returned.
+class Plotfile {
+  public:
+    // The arguments are those of WriteMultiLevelPlotfile. It makes the same folders, empty.
+    Plotfile(std::string plotfile_name, int nlevels, const amrex::Vector<const amrex::MultiFab *> &mf,
+             const amrex::Vector<std::string> &varnames, const amrex::Vector<amrex::Geometry> &geom,
+             amrex::Real time, const amrex::Vector<int> &level_steps,
+             const amrex::Vector<amrex::IntVect> & /*ref_ratio*/,
+             const std::string &versionName = "HyperCLaw-V1.1",
+             const std::string &levelPrefix = "Level_", const std::string & /*mfPrefix*/ = "Cell",
+             const amrex::Vector<std::string> &extra_dirs = {})
+        : name(std::move(plotfile_name)),
+          mesh(nlevels, mf, varnames, geom, time, level_steps, versionName) {
+        make_empty_folders(nlevels, levelPrefix, extra_dirs);
+    }
+
+#ifdef AMREX_USE_EB
+    // Adds the field "vfrac", as EB_WriteMultiLevelPlotfile does.
+    void addVolumeFraction() { mesh.add_volume_fraction(); }
+#endif
+
+    // Adds a small file without writing it. Only rank 0's count, so this call is not collective.
+    void addNote(const std::string &path, std::string text) { notes[path] = std::move(text); }
+
+    // Copies the valid particles of a container into pinned memory, from which they are compressed.
+    // The names are those that its WritePlotFile takes.
+    template <class Container>
+    void addParticles(const std::string &species_name, const Container &container,
+                      const amrex::Vector<std::string> &real_names,
+                      const amrex::Vector<std::string> &integer_names = {}) {
+        detail::Species &added = species.emplace_back();
+        added.name = species_name;
+        added.real_names = real_names;
+        added.integer_names = integer_names;
+        detail::copy_particles(container, added);
+    }
+
+    // Writes name + ".h5", which also takes all that is in the folder, and then removes the folder.
+    void write() {
+        const auto snapshot = mesh.describe();
+        detail::check(amric_snapshot_set_folder(snapshot.get(), name.c_str()));
+        for (const auto &[path, text] : notes) {
+            detail::check(amric_snapshot_add_note(snapshot.get(), path.c_str(), text.data(), text.size()));
+        }
+        for (size_t n = 0; n < species.size(); ++n) species[n].add_to(snapshot.get(), n);
+        if (amrex::AsyncOut::UseAsyncOut()) amrex::AsyncOut::Finish();
+        mesh.write(snapshot.get(), name);
+        if (amrex::ParallelDescriptor::IOProcessor()) amrex::FileSystem::RemoveAll(name);
+        amrex::ParallelDescriptor::Barrier();
+    }
+
+  private:
+    friend class Amr;
+
+    // Its mesh is still to be set.
+    Plotfile(std::string plotfile_name, int nlevels) : name(std::move(plotfile_name)) {
+        make_empty_folders(nlevels, "Level_", {});
+    }
+
+    // An old folder is renamed, so write() removes nothing but what the archive has taken.
+    void make_empty_folders(int nlevels, const std::string &levelPrefix,
+                            const amrex::Vector<std::string> &extra_dirs) const {
+        amrex::UtilCreateCleanDirectory(name, false);
+        detail::make_folders(name, nlevels, levelPrefix, extra_dirs);
+    }
+
+    std::string name;
+    detail::Mesh mesh;
+    std::map<std::string, std::string> notes;
+    std::deque<detail::Species> species;
+};
+
 // Collective. The refinement ratios follow from the levels' domains, and the archive restores with
-// AMReX's default version and prefixes.
+// AMReX's default prefixes.
 inline void WriteMultiLevelPlotfile(
     const std::string &name, int nlevels, const amrex::Vector<const amrex::MultiFab *> &mf,
     const amrex::Vector<std::string> &varnames, const amrex::Vector<amrex::Geometry> &geom,
     amrex::Real time, const amrex::Vector<int> &level_steps,
     const amrex::Vector<amrex::IntVect> & /*ref_ratio*/,
-    const std::string & /*versionName*/ = "HyperCLaw-V1.1", const std::string &levelPrefix = "Level_",
+    const std::string & versionName = "HyperCLaw-V1.1", const std::string &levelPrefix = "Level_",
     const std::string & /*mfPrefix*/ = "Cell", const amrex::Vector<std::string> &extra_dirs = {}) {
-    const detail::Mesh mesh(nlevels, mf, varnames, geom, time, level_steps);
+    const detail::Mesh mesh(nlevels, mf, varnames, geom, time, level_steps, versionName);
     detail::make_folders(name, nlevels, levelPrefix, extra_dirs);
     mesh.write(mesh.describe().get(), name);
 }
@@ -162,9 +153,9 @@ inline void EB_WriteMultiLevelPlotfile(
     const amrex::Vector<std::string> &varnames, const amrex::Vector<amrex::Geometry> &geom,
     amrex::Real time, const amrex::Vector<int> &level_steps,
     const amrex::Vector<amrex::IntVect> & /*ref_ratio*/,
-    const std::string & /*versionName*/ = "HyperCLaw-V1.1", const std::string &levelPrefix = "Level_",
+    const std::string & versionName = "HyperCLaw-V1.1", const std::string &levelPrefix = "Level_",
     const std::string & /*mfPrefix*/ = "Cell", const amrex::Vector<std::string> &extra_dirs = {}) {
-    detail::Mesh mesh(nlevels, mf, varnames, geom, time, level_steps);
+    detail::Mesh mesh(nlevels, mf, varnames, geom, time, level_steps, versionName);
     mesh.add_volume_fraction();
     detail::make_folders(name, nlevels, levelPrefix, extra_dirs);
     mesh.write(mesh.describe().get(), name);

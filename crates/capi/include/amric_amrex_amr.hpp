@@ -24,8 +24,9 @@ class Amr : public amrex::Amr {
   public:
     using amrex::Amr::Amr;
 
-    // The levels' writePlotFilePre and writePlotFilePost run as usual, and write particles and
-    // job_info. Their writePlotFile does not: the fields are those that AmrLevel's would choose.
+    // The levels' writePlotFilePre and writePlotFilePost run as usual, and the archive takes the
+    // particles and notes that they write. Their writePlotFile does not run: the fields are
+    // those that AmrLevel's would choose.
     void writePlotFile() override {
         if (!Plot_Files_Output()) return;
         if (first_plotfile) amr_level[0]->setPlotVariables();
@@ -38,21 +39,27 @@ class Amr : public amrex::Amr {
             runlog << "PLOTFILE: file = " << name << ".h5\n";
         }
         const int levels = std::min(plot_max_level, finest_level) + 1;
-        amrex::PreBuildDirectorHierarchy(name, "Level_", levels, true);
+        Plotfile plotfile(name, levels);
         std::ostringstream header;
         for (int level = 0; level < levels; ++level) amr_level[level]->writePlotFilePre(name, header);
         std::deque<amrex::MultiFab> derived;
-        const detail::Mesh mesh = gather(levels, derived);
+        plotfile.mesh = gather(levels, derived);
         for (int level = 0; level < levels; ++level) amr_level[level]->writePlotFilePost(name, header);
-        mesh.write(mesh.describe().get(), name);
+        addToPlotfile(plotfile);
+        plotfile.write();
         last_plotfile = level_steps[0];
     }
+
+  protected:
+    // The place to add particles straight from memory, or notes that writePlotFile would write.
+    virtual void addToPlotfile(Plotfile & /*plotfile*/) {}
 
   private:
     // State variables are read where they lie. Derived ones are computed into `derived`.
     detail::Mesh gather(int levels, std::deque<amrex::MultiFab> &derived) {
         detail::Mesh mesh;
         mesh.time = cumTime();
+        mesh.version = amr_level[0]->thePlotFileType();
         for (int level = 0; level < levels; ++level) {
             mesh.levels.push_back({Geom(level), levelSteps(level), {}});
         }

@@ -6,17 +6,29 @@ use crate::pointers::{create, file_path, free, give, items_mut, one, text};
 use crate::status::{amric_status, c_string, status, usage};
 use crate::values::{amric_type, precision, type_of};
 use amric::ndarray::Array3;
-use amric::{Archive, IndexBox, Real, Result};
+use amric::{Archive, Bound, IndexBox, Particles, Real, Result};
 use amric_core::with_real;
 use std::ffi::{CString, c_char, c_int, c_void};
 
 /// An archive that is open to read. In the calls that describe it, any result may be NULL.
 pub struct amric_archive {
-    archive: Archive,
-    names: Vec<CString>,
+    pub archive: Archive,
+    fields: Vec<Field>,
+    pub species: Vec<SpeciesNames>,
 }
 
-fn nth<'a, T>(all: &'a [T], number: usize, what: &str) -> Result<&'a T> {
+struct Field {
+    name: CString,
+    bound: Bound,
+    bound_text: CString,
+}
+
+pub struct SpeciesNames {
+    pub own: CString,
+    pub components: Vec<CString>,
+}
+
+pub fn nth<'a, T>(all: &'a [T], number: usize, what: &str) -> Result<&'a T> {
     all.get(number).ok_or_else(|| usage(format!("there is no {what} {number} among {}", all.len())))
 }
 
@@ -31,8 +43,21 @@ pub unsafe extern "C" fn amric_archive_open(
     unsafe {
         create(archive, || {
             let archive = Archive::open(file_path(path)?)?;
-            let names = archive.hierarchy().fields.iter().map(|name| c_string(name)).collect();
-            Ok(amric_archive { archive, names })
+            let field = |(number, name): (usize, &String)| {
+                let bound = archive.resolved_bound(number)?;
+                Some(Field {
+                    name: c_string(name),
+                    bound,
+                    bound_text: c_string(&bound.to_string()),
+                })
+            };
+            let fields = archive.hierarchy().fields.iter().enumerate().filter_map(field).collect();
+            let names_of = |species: &Particles<'_>| SpeciesNames {
+                own: c_string(species.name()),
+                components: species.components().iter().map(|name| c_string(name)).collect(),
+            };
+            let species = archive.particles().iter().map(names_of).collect();
+            Ok(amric_archive { archive, fields, species })
         })
     }
 }
@@ -87,9 +112,23 @@ pub unsafe extern "C" fn amric_archive_field(
 ) -> amric_status {
     // SAFETY: the header's contract.
     status(|| unsafe {
-        let amric_archive { archive, names } = one(archive, "archive")?;
-        give(name, nth(names, field, "field")?.as_ptr());
-        give_bound(amric::internal::resolved_bound(archive, field), kind, size);
+        let field = nth(&one(archive, "archive")?.fields, field, "field")?;
+        give(name, field.name.as_ptr());
+        give_bound(field.bound, kind, size);
+        Ok(())
+    })
+}
+
+/// Tells that bound as text, such as "abs:5e-1", which lasts as long as the archive.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn amric_archive_field_bound(
+    archive: *const amric_archive,
+    field: usize,
+    bound: *mut *const c_char,
+) -> amric_status {
+    // SAFETY: the header's contract.
+    status(|| unsafe {
+        give(bound, nth(&one(archive, "archive")?.fields, field, "field")?.bound_text.as_ptr());
         Ok(())
     })
 }

@@ -123,7 +123,7 @@ unsafe fn ranks_of(_: c_int) -> Result<Ranks> {
 }
 
 /// Tunes writes under MPI. Sizes are in bytes, and a value that makes no sense fails the write.
-///   "memory_cap"   the compressed bytes that a rank holds before all write a round (256 MiB)
+///   "memory_cap"   the compressed bytes that a rank holds, half of them in a round (256 MiB)
 ///   "aggregators"  the ranks that write, or 0 for 4 on each node (0)
 ///   "stripe"       the file system's stripe size (1 MiB)
 ///   "buffer"       an aggregator's buffer, of at least 4 KiB (32 MiB)

@@ -4,11 +4,13 @@
 
 mod archive;
 mod array;
+mod attachments;
 mod context;
 #[cfg(target_os = "linux")]
 mod cores;
 mod host_hdf5;
 mod options;
+mod particles;
 mod pointers;
 mod reader;
 mod snapshot;

@@ -16,6 +16,8 @@ pub const AMRIC_ABS: amric_bound = 1;
 pub const AMRIC_PWREL: amric_bound = 2;
 /// A fraction of the field's finite range over all levels and ranks.
 pub const AMRIC_REL: amric_bound = 3;
+/// A bound that a kind and one size cannot express. It is given and told only as text.
+pub const AMRIC_OTHER_BOUND: amric_bound = 4;
 
 /// How to compress.
 pub struct amric_options(pub CompressOptions);
@@ -37,7 +39,8 @@ pub unsafe fn give_bound(bound: Bound, kind: *mut amric_bound, size: *mut f64) {
         Bound::Abs(size) => (AMRIC_ABS, size),
         Bound::PwRel(size) => (AMRIC_PWREL, size),
         Bound::Rel(size) => (AMRIC_REL, size),
-        _ => (AMRIC_LOSSLESS, 0.0),
+        Bound::Lossless => (AMRIC_LOSSLESS, 0.0),
+        _ => (AMRIC_OTHER_BOUND, f64::NAN),
     };
     // SAFETY: promised by the caller.
     unsafe {
@@ -55,7 +58,13 @@ pub unsafe extern "C" fn amric_parse_bound(
 ) -> amric_status {
     // SAFETY: the header's contract.
     status(|| unsafe {
-        text(words, "the bound")?.parse().map(|bound| give_bound(bound, kind, size))
+        match text(words, "the bound")?.parse()? {
+            bound @ (Bound::Rel(_) | Bound::Abs(_) | Bound::PwRel(_) | Bound::Lossless) => {
+                give_bound(bound, kind, size);
+                Ok(())
+            }
+            bound => Err(usage(format!("{bound} has no kind; give it to amric_options_set"))),
+        }
     })
 }
 

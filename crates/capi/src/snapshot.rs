@@ -8,11 +8,14 @@ use crate::reader::{BoxReader, amric_read_values};
 use crate::status::{amric_status, c_string, status, usage};
 use crate::values::{Given, amric_memory, amric_type, precision};
 use amric::internal::{fetched_values, guarded};
-use amric::{Hierarchy, IndexBox, Level, Precision, Result, Snapshot};
+use amric::{Hierarchy, IndexBox, Level, Precision, Result, Snapshot, SpeciesLayout};
 use std::array::from_fn;
 use std::ffi::{c_char, c_int, c_void};
 use std::ops::Range;
 use std::sync::Arc;
+
+/// A box as C gives it: its first cell, then its last.
+pub(crate) type Corners = [[i64; 3]; 2];
 
 /// One moment of a simulation: its fields and levels, which every rank describes alike, and then
 /// the values of this rank's boxes.
@@ -23,23 +26,42 @@ pub struct amric_snapshot {
     hierarchy: Hierarchy,
     precision: Precision,
     nodal: [bool; 3],
-    /// It is made when the first box comes, which ends the description.
+    /// It is made when the first box, note or species comes, which ends the description.
     boxes: Option<Snapshot<'static>>,
     /// What `boxes` borrows, and so is dropped after it.
     readers: Vec<Arc<BoxReader>>,
+    pub species: Vec<SpeciesLayout>,
     mistake: Result<()>,
 }
 
 impl amric_snapshot {
     fn describe(&mut self) -> Result<&mut Hierarchy> {
-        let late =
-            || usage("the fields and levels must be described before the first box is added");
+        let late = || {
+            usage(
+                "the fields and levels must be described before the first box or anything else is added",
+            )
+        };
         self.boxes.is_none().then_some(&mut self.hierarchy).ok_or_else(late)
     }
 
     /// `given` along the simulation's axes, and `other` along the rest.
-    fn along<T: Copy>(&self, given: [T; 3], other: T) -> [T; 3] {
+    pub fn along<T: Copy>(&self, given: [T; 3], other: T) -> [T; 3] {
         from_fn(|a| if a < self.hierarchy.dims { given[a] } else { other })
+    }
+
+    pub fn dims(&self) -> usize {
+        self.hierarchy.dims
+    }
+
+    pub fn cells(&self, &[lo, hi]: &Corners) -> IndexBox {
+        IndexBox::new(self.along(lo, 0), self.along(hi, 0))
+    }
+
+    /// Ends the description, and hands something over.
+    pub fn attach(&mut self, add: impl FnOnce(&mut Snapshot<'static>)) -> Result<()> {
+        let boxes = self.boxes()?;
+        add(boxes);
+        boxes.check()
     }
 
     fn boxes(&mut self) -> Result<&mut Snapshot<'static>> {
@@ -53,7 +75,7 @@ impl amric_snapshot {
 
     /// The cells of a box that has these fields. Until that is known, so is nothing of how far the
     /// caller's values reach.
-    fn cells(&self, level: usize, index: usize, fields: &Range<usize>) -> Result<IndexBox> {
+    fn box_with(&self, level: usize, index: usize, fields: &Range<usize>) -> Result<IndexBox> {
         let count = self.hierarchy.fields.len();
         if fields.end > count {
             return Err(usage(format!("there is no field {} among {count}", fields.end - 1)));
@@ -64,7 +86,7 @@ impl amric_snapshot {
 }
 
 /// Makes a change, or keeps the mistake.
-unsafe fn change(
+pub unsafe fn change(
     snapshot: *mut amric_snapshot,
     change: impl FnOnce(&mut amric_snapshot) -> Result<()>,
 ) -> amric_status {
@@ -107,6 +129,7 @@ pub unsafe extern "C" fn amric_snapshot_new(
             nodal: [false; 3],
             boxes: None,
             readers: Vec::new(),
+            species: Vec::new(),
             mistake: Ok(()),
         })
     };
@@ -172,13 +195,11 @@ pub unsafe extern "C" fn amric_snapshot_add_level(
     box_count: usize,
     boxes: *const i64,
 ) -> amric_status {
-    type Corners = [[i64; 3]; 2];
     let add = |snapshot: &mut amric_snapshot| {
         // SAFETY: the header's contract.
         let (domain, boxes): (&Corners, &[Corners]) =
             unsafe { (one(domain.cast(), "domain")?, items(boxes.cast(), box_count, "boxes")?) };
-        let cells =
-            |&[lo, hi]: &Corners| IndexBox::new(snapshot.along(lo, 0), snapshot.along(hi, 0));
+        let cells = |corners| snapshot.cells(corners);
         let (domain, boxes) = (cells(domain), boxes.iter().map(cells).collect());
         let (precision, Hierarchy { prob_lo, prob_hi, levels, .. }) =
             (snapshot.precision, snapshot.describe()?);
@@ -212,13 +233,11 @@ pub unsafe extern "C" fn amric_snapshot_add_box(
 ) -> amric_status {
     let add = |snapshot: &mut amric_snapshot| {
         let fields = first_field..first_field.saturating_add(field_count);
-        let cells = snapshot.cells(level, index, &fields)?;
+        let cells = snapshot.box_with(level, index, &fields)?;
         let given = Given { first: values, strides, memory };
         // SAFETY: the header's contract.
         let values = unsafe { given.values(cells, snapshot.precision, field_count) }?;
-        let boxes = snapshot.boxes()?;
-        boxes.add(level, index, fields, values);
-        boxes.check()
+        snapshot.attach(|boxes| boxes.add(level, index, fields, values))
     };
     // SAFETY: the header's contract.
     unsafe { change(snapshot, add) }
@@ -239,15 +258,13 @@ pub unsafe extern "C" fn amric_snapshot_add_box_reader(
 ) -> amric_status {
     let add = |snapshot: &mut amric_snapshot| {
         let fields = first_field..first_field.saturating_add(field_count);
-        let cells = snapshot.cells(level, index, &fields)?;
+        let cells = snapshot.box_with(level, index, &fields)?;
         // SAFETY: the header's contract.
         let reader = Arc::new(unsafe { BoxReader::new(read, user) }?);
         // SAFETY: the snapshot keeps the reader in its place for as long as it has the values.
         let values = fetched_values(cells, snapshot.precision, unsafe { &*Arc::as_ptr(&reader) });
         snapshot.readers.push(reader);
-        let boxes = snapshot.boxes()?;
-        boxes.add(level, index, fields, values);
-        boxes.check()
+        snapshot.attach(|boxes| boxes.add(level, index, fields, values))
     };
     // SAFETY: the header's contract.
     unsafe { change(snapshot, add) }

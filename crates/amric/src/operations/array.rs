@@ -1,14 +1,15 @@
 //! One array to bytes in memory and back, for the C interface. The form is in `docs/format/array.md`.
 
 use super::tune::prepare;
+use crate::error::{Error, ErrorKind, Result};
+use crate::options::CompressOptions;
 use crate::pipeline::{Encoding, Plan, Workers};
 use crate::ranks::Ranks;
-use crate::{BoxValues, CompressOptions, Error, ErrorKind, Result, Snapshot};
-use crate::{Hierarchy, IndexBox, Level, Precision, Real};
+use crate::source::{BoxValues, Snapshot};
 use amric_archive::format::blob;
 use amric_core::limits::{MAX_BOX_CELLS, MAX_INDEX};
 use amric_core::wire::{Malformed, Put, Reader};
-use amric_core::{View, copy_region};
+use amric_core::{Hierarchy, IndexBox, Level, Precision, Real, View, copy_region};
 use amric_kernels::{Decoder, Header};
 
 const SIGNATURE: &[u8] = b"AMRA";

@@ -1,12 +1,16 @@
 //! The boxes that one rank hands over, checked as they come, and their values for the pipeline.
 
+use super::attachments::Attachments;
 use super::box_values::BoxValues;
+use super::particle_columns::{ParticleColumns, SpeciesInMemory, SpeciesLayout};
 use crate::error::{Error, ErrorKind, Result};
 use crate::pipeline::{Buffer, Job, Source, packed_values};
 use amric_backend::Values;
 use amric_core::{Hierarchy, Piece, with_real};
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Component, Path, PathBuf};
 
 /// Some fields of a box, and their values.
 struct Given<'a> {
@@ -23,6 +27,7 @@ pub struct Snapshot<'a> {
     hierarchy: Hierarchy,
     /// What was given for each level and box.
     boxes: BTreeMap<(usize, usize), Vec<Given<'a>>>,
+    pub(crate) attachments: Attachments<'a>,
     mistake: Result<()>,
 }
 
@@ -35,7 +40,7 @@ impl<'a> Snapshot<'a> {
         if let Some(name) = hierarchy.fields.iter().find(|name| name.contains(['\n', '\r', '\0'])) {
             mistake = Err(Error::usage(format!("the field name {name:?} is not one line of text")));
         }
-        Self { hierarchy, boxes: BTreeMap::new(), mistake }
+        Self { hierarchy, boxes: BTreeMap::new(), attachments: Attachments::default(), mistake }
     }
 
     /// The levels, fields and geometry.
@@ -49,6 +54,76 @@ impl<'a> Snapshot<'a> {
         if self.mistake.is_ok() {
             let added = self.insert(level, index, Given { fields, values });
             self.mistake = added.map_err(|why| about_box(level, index, why));
+        }
+    }
+
+    /// Adds a species of particles, which every rank describes alike. Species are numbered from 0 in
+    /// the order that they are added.
+    pub fn add_species(&mut self, layout: SpeciesLayout) {
+        let name = layout.name.clone();
+        let added = SpeciesInMemory::new(layout, &self.hierarchy);
+        let added = added.map(|species| self.attachments.species.push(species));
+        self.keep(added.map_err(|why| Error::usage(format!("species {name:?}: {why}"))));
+    }
+
+    /// Hands over particles of one `grid` in a `level` of a species. One rank gives all of a grid's,
+    /// in one call or in several, such as one for each tile. A grid that no rank gives is empty.
+    pub fn add_particles(
+        &mut self,
+        species: usize,
+        level: usize,
+        grid: usize,
+        columns: ParticleColumns<'a>,
+    ) {
+        let added = match self.attachments.species.get_mut(species) {
+            Some(own) => own.add(level, grid, columns),
+            None => Err("there is no such species".into()),
+        };
+        let place = || format!("species {species}, level {level}, grid {grid}");
+        self.keep(added.map_err(|why| Error::usage(format!("{}: {why}", place()))));
+    }
+
+    /// Adds a small file, such as `job_info`, which a restore writes at this `path` in the plotfile.
+    /// Readers such as yt take units and cosmology from those. Only rank 0's notes count.
+    pub fn add_note(&mut self, path: impl AsRef<Path>, bytes: impl Into<Vec<u8>>) {
+        let path = path.as_ref();
+        let is_name =
+            |part| matches!(part, Component::Normal(name) if !name.as_bytes().contains(&0));
+        if path.file_name().is_none() || !path.components().all(is_name) {
+            let problem = format!("the note {path:?} has no path inside a plotfile");
+            return self.keep(Err(Error::usage(problem)));
+        }
+        self.attachments.notes.insert(path.components().collect(), bytes.into());
+    }
+
+    /// Has the archive also take all that is in `folder` at the time of the write, as if it lay in a
+    /// plotfile: notes, particles and extra MultiFabs that the code has written by itself. All ranks
+    /// give the same folder, which is only read.
+    pub fn set_folder(&mut self, folder: impl Into<PathBuf>) {
+        self.attachments.folder = Some(folder.into());
+    }
+
+    /// Says along which axes the domain is periodic. A plotfile has no place for that but its notes,
+    /// so it is stored as a `job_info` that yt reads, unless the code gives one of its own.
+    pub fn set_periodic(&mut self, periodic: [bool; 3]) {
+        self.attachments.periodic = periodic;
+    }
+
+    /// Sets the first line of the restored plotfile's `Header`, which is usually `HyperCLaw-V1.1`,
+    /// and the text after its last level, where an embedded boundary has its thresholds.
+    pub fn set_header(&mut self, version: &str, trailer: &str) {
+        if version.trim().is_empty() || version.contains(['\n', '\r', '\0']) {
+            self.keep(Err(Error::usage(format!(
+                "the version {version:?} is not one line of text"
+            ))));
+        }
+        self.attachments.version = Some(version.into());
+        self.attachments.trailer = trailer.into();
+    }
+
+    fn keep(&mut self, outcome: Result<()>) {
+        if self.mistake.is_ok() {
+            self.mistake = outcome;
         }
     }
 

@@ -47,8 +47,16 @@ impl Folder {
     /// Opens the folder at `root`, whatever its [kind](folder_kind). A main mesh must be whole; any
     /// other thing that is not is [left](Self::left).
     pub fn open(root: &Path) -> Result<Self> {
+        Self::open_as(root, folder_kind(root))
+    }
+
+    /// Opens what a simulation has written beside a main mesh that it keeps in memory.
+    pub fn open_without_mesh(root: &Path) -> Result<Self> {
+        Self::open_as(root, FolderKind::Other)
+    }
+
+    fn open_as(root: &Path, kind: FolderKind) -> Result<Self> {
         check_is_folder(root)?;
-        let kind = folder_kind(root);
         let has_main = matches!(kind, FolderKind::Plotfile | FolderKind::Unfinished);
         let header = root.join("Header");
         if has_main && !header.is_symlink() && !header.try_exists().map_err(Error::at(&header))? {

@@ -2,6 +2,7 @@
 
 mod draft;
 mod label;
+mod original;
 mod plotfile;
 mod report;
 mod warnings;
@@ -10,5 +11,6 @@ mod write;
 pub use draft::Draft;
 pub use label::Label;
 pub use plotfile::{compress, compress_opened, evict, species_encodings};
+pub use original::Original;
 pub use report::CompressReport;
-pub use write::{MeshShare, Work, write_archive};
+pub use write::{MeshShare, SpeciesShare, Work, write_archive};

@@ -2,13 +2,13 @@
 
 use super::draft::Draft;
 use super::label::Label;
+use super::original::Original;
 use super::report::CompressReport;
 use super::warnings;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::operations::tune::prepare;
 use crate::pipeline::{Encoding, Index, Job, MeshIndex, SpeciesEncoding, Tallies, Tally, Workers};
 use crate::ranks::{Ranks, Sink};
-use crate::source::Plotfile;
 use amric_archive::format::{Origin, Part, blob};
 use amric_plotfile::SideBytes;
 use std::path::Path;
@@ -19,7 +19,7 @@ pub struct Work<'a> {
     pub extras: Vec<MeshShare<'a>>,
     pub species: Vec<SpeciesShare<'a>>,
     /// The plotfile that all this comes from, whose side bytes the ranks share too.
-    pub original: Option<&'a Plotfile>,
+    pub original: Option<&'a dyn Original>,
 }
 
 /// A mesh, and the jobs of it that this rank encodes.
@@ -35,11 +35,6 @@ pub struct SpeciesShare<'a> {
 }
 
 impl<'a> Work<'a> {
-    /// A mesh and nothing else.
-    pub fn of_mesh(mesh: MeshShare<'a>) -> Self {
-        Self { mesh, extras: Vec::new(), species: Vec::new(), original: None }
-    }
-
     fn meshes(&self) -> impl Iterator<Item = &Encoding<'a>> {
         std::iter::once(&self.mesh).chain(&self.extras).map(|mesh| &mesh.encoding)
     }
@@ -47,7 +42,7 @@ impl<'a> Work<'a> {
     /// It depends on which meshes are exact, and so on their ranges.
     fn origin(&self) -> Result<Origin> {
         let exact: Vec<_> = self.meshes().map(Encoding::is_lossless).collect();
-        self.original.map_or(Ok(Origin::Memory), |original| original.origin(|mesh| exact[mesh]))
+        self.original.map_or(Ok(Origin::Memory), |original| original.origin(&exact))
     }
 
     /// The index as far as it is known before any value is coded: all of it but its records.
@@ -136,7 +131,7 @@ impl<'a> Writing<'a> {
             }
             drop(draft);
             self.ranks.first(self.workers, || {
-                original.map_or(Ok(()), Plotfile::check_unchanged)?;
+                original.map_or(Ok(()), Original::check_unchanged)?;
                 std::fs::remove_file(path).map_err(Error::io(path))
             })?;
         }
@@ -186,7 +181,7 @@ impl<'a> Writing<'a> {
 /// Packs some blocks of side bytes for `sink`, and returns the size that they come to.
 fn pack_side(
     workers: &Workers,
-    original: &Plotfile,
+    original: &dyn Original,
     side: &SideBytes,
     blocks: &[usize],
     sink: Sink<'_, Part>,
@@ -197,8 +192,10 @@ fn pack_side(
         &sizes,
         |lane, task| {
             let bytes = lane.split(1).1[0].resize(sizes[task]);
-            original.files().read(&side.runs(blocks[task]), bytes)?;
-            blob::pack(bytes, blob::side_level(side.bytes())).map_err(Error::io(original.path()))
+            original.read_side(&side.runs(blocks[task]), bytes)?;
+            blob::pack(bytes, blob::side_level(side.bytes())).map_err(|why| {
+                Error::new(ErrorKind::Io, format!("side files cannot be packed: {why}"))
+            })
         },
         |task, packed| {
             stored += packed.len() as u64;

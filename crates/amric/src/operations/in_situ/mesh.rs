@@ -1,43 +1,13 @@
-//! Writing an archive straight from a simulation's memory. A chunk holds boxes of one rank, so raw
-//! values never move between ranks.
+//! Which rank has which boxes, and the chunks that follow from that.
 
-use super::compress::{Label, MeshShare, Work, write_archive};
-use crate::output::leftovers;
-use crate::pipeline::{Encoding, Job, Plan, Workers};
+use crate::error::Result;
+use crate::pipeline::{Job, Plan};
+use crate::ranks::Ranks;
 use crate::source::{Snapshot, about_box};
-use crate::{CompressOptions, CompressReport, Error, Hierarchy, Level, Ranks, Result};
-use amric_core::{BoxIndex, plan_chunks};
-use std::path::Path;
-
-/// Collective: see [`Engine::write`](crate::Engine::write).
-pub fn write(
-    workers: &Workers,
-    ranks: &Ranks,
-    snapshot: &Snapshot<'_>,
-    output: &Path,
-    options: &CompressOptions,
-) -> Result<CompressReport> {
-    let (hierarchy, rank) = (snapshot.hierarchy(), ranks.rank());
-    let own = ranks.agree(snapshot.own_boxes())?;
-    ranks.check_alike(hierarchy, (options, workers.preset(options.preset).ok()))?;
-    let all = ranks.gather(&own)?;
-    let mesh = ranks.each(workers, || {
-        if options.verify {
-            return Err(Error::usage("only an archive of a plotfile can be verified against it"));
-        }
-        let (plan, jobs) = plan(hierarchy, &all, rank)?;
-        Ok(MeshShare { encoding: Encoding::new(workers, snapshot, plan, options)?, jobs })
-    })?;
-    let mut report = ranks.staged(output, options.force, None, |path| {
-        write_archive(workers, ranks, &mut Work::of_mesh(mesh), &Label::new(None, options), path)
-    })?;
-    report.warnings.extend(repeated_values(ranks, snapshot));
-    report.warnings.extend(ranks.on_first(|| Ok(leftovers(output)))?.unwrap_or_default());
-    Ok(report)
-}
+use amric_core::{BoxIndex, Hierarchy, Level, plan_chunks};
 
 /// Collective: the warning for strides that give several fields or cells the same values.
-fn repeated_values(ranks: &Ranks, snapshot: &Snapshot<'_>) -> Option<String> {
+pub fn repeated_values(ranks: &Ranks, snapshot: &Snapshot<'_>) -> Option<String> {
     let mut boxes = [snapshot.repeating_boxes()];
     ranks.sum(&mut boxes);
     (boxes[0] > 0).then(|| {
@@ -50,7 +20,7 @@ fn repeated_values(ranks: &Ranks, snapshot: &Snapshot<'_>) -> Option<String> {
 }
 
 /// The plan for boxes whose rank, level and index `all` lists in that order, and the jobs of `rank`.
-fn plan(of: &Hierarchy, all: &[(usize, [u64; 2])], rank: usize) -> Result<(Plan, Vec<Job>)> {
+pub fn plan(of: &Hierarchy, all: &[(usize, [u64; 2])], rank: usize) -> Result<(Plan, Vec<Job>)> {
     let mut owners: Vec<_> = of.levels.iter().map(|level| vec![None; level.boxes.len()]).collect();
     let (mut plan, mut jobs) = (Plan(vec![Vec::new(); of.levels.len()]), Vec::new());
     for group in all.chunk_by(|a, b| (a.0, a.1[0]) == (b.0, b.1[0])) {
