@@ -4,6 +4,8 @@
 //! MPI is called only from the caller's thread. All other work is done in steps whose outcome the
 //! ranks agree on, so that no rank leaves while the others wait for it.
 
+#[cfg(feature = "mpi")]
+mod backlog;
 mod collective;
 #[cfg(feature = "mpi")]
 mod rounds;

@@ -1,20 +1,17 @@
 //! Writing one file in rounds, so that no rank holds more output than its memory cap.
 //!
-//! The engine's threads produce bytes, and the caller's thread collects them. When it is full or
-//! there are no more, it joins the other ranks in a write. A rank that has finished goes on joining
-//! with nothing until all have.
+//! The engine's threads produce bytes, and the caller's thread collects them. When it has a
+//! round's worth or there are no more, it joins the other ranks in a write, while production goes
+//! on. A rank that has finished goes on joining with nothing until all have.
 
+use super::backlog::{Backlog, Item};
 use super::team::{MpiOptions, MpiReport, Ranks, Sink};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::Result;
 use crate::pipeline::{Workers, guarded};
 use amric_mpi_writer::mpi::collective::SystemOperation;
 use amric_mpi_writer::{Extent, SharedFile};
 use amric_plotfile::Run;
 use std::path::Path;
-use std::sync::mpsc::{Receiver, sync_channel};
-
-/// Bytes, and what says where they belong.
-type Item<K> = (K, Vec<u8>);
 
 /// A file that all ranks have open. Every method is collective, and so is dropping it.
 pub struct Rounds<'a> {
@@ -94,45 +91,35 @@ impl Rounds<'_> {
         produce: impl FnOnce(Sink<'_, K>) -> Result<T> + Send,
         mut write: impl FnMut(&mut SharedFile<'_>, &[Item<K>]) -> Result<()>,
     ) -> Result<T> {
-        let (sender, receiver) = sync_channel(0);
-        let mut value = None;
+        let (backlog, mut value) = (Backlog::new(self.ranks.options.memory_cap), None);
         workers.pool.in_place_scope(|scope| {
             scope.spawn(|_| {
-                let sender = sender;
-                let stopped = |_| Error::new(ErrorKind::Interrupted, "the write has stopped");
-                let sink = |key, bytes| sender.send(Ok((key, bytes))).map_err(stopped);
-                match guarded(|| produce(&sink)) {
-                    Ok(produced) => value = Some(produced),
-                    // If nobody listens, the write has failed already and says why.
-                    Err(error) => drop(sender.send(Err(error))),
-                }
+                let produced = guarded(|| produce(&|key, bytes| backlog.push(key, bytes)));
+                backlog.finish(produced.map(|produced| value = Some(produced)));
             });
-            self.drain(receiver, &mut write)
+            // Even after a panic, production must end, since the scope waits for it.
+            let written = guarded(|| self.drain(&backlog, &mut write));
+            backlog.stop();
+            written
         })?;
         Ok(value.expect("production ended with no error"))
     }
 
-    /// Writes all that arrives. Returning drops the receiver, which ends production.
+    /// Writes all that arrives.
     fn drain<K>(
         &mut self,
-        receiver: Receiver<Result<Item<K>>>,
+        backlog: &Backlog<K>,
         write: &mut impl FnMut(&mut SharedFile<'_>, &[Item<K>]) -> Result<()>,
     ) -> Result<()> {
-        let (mut arrivals, cap) = (receiver.into_iter().peekable(), self.ranks.options.memory_cap);
         loop {
-            let (mut held, mut total) = (Vec::new(), 0);
-            let length = |item: &Result<Item<K>>| item.as_ref().map_or(0, |i| i.1.len() as u64);
-            while let Some(item) = arrivals.next_if(|i| total == 0 || total + length(i) <= cap) {
-                total += length(&item);
-                held.push(item);
-            }
-            let held = self.ranks.agree(held.into_iter().collect::<Result<Vec<_>>>())?;
-            let mut state = [total, arrivals.peek().is_some().into()];
+            let round = self.ranks.agree(backlog.next_round())?;
+            let mut state = [round.bytes, (!round.is_last).into()];
             self.ranks.reduce(&mut state, SystemOperation::max());
             let [most_held, more] = state;
             if most_held > 0 {
-                (self.count, self.most_held) = (self.count + 1, self.most_held.max(most_held));
-                write(&mut self.file, &held)?;
+                self.count += 1;
+                self.most_held = self.most_held.max(most_held);
+                write(&mut self.file, &round.items)?;
             }
             if more == 0 {
                 return Ok(());

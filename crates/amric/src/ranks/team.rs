@@ -25,8 +25,8 @@ pub struct Ranks {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct MpiOptions {
-    /// The most bytes of output that a rank holds before all ranks write a round: 256 MiB by
-    /// default. A single chunk that is larger is a round of its own.
+    /// The most bytes of output that a rank holds: 256 MiB by default. Half is written in a round
+    /// while the other half is produced. A chunk that is larger is a round of its own.
     pub memory_cap: u64,
     /// How many ranks write an archive; 0, the default, means 4 on each node.
     pub aggregators: usize,

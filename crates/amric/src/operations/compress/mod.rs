@@ -10,7 +10,7 @@ mod write;
 
 pub use draft::Draft;
 pub use label::Label;
-pub use plotfile::{compress, compress_opened, evict, species_encodings};
 pub use original::Original;
+pub use plotfile::{compress, compress_opened, evict, species_encodings};
 pub use report::CompressReport;
 pub use write::{MeshShare, SpeciesShare, Work, write_archive};

@@ -4,11 +4,11 @@ use super::mesh::{plan, repeated_values};
 use super::particles::{Dealt, deal};
 use super::unwritten::Unwritten;
 use crate::error::{Error, Result};
-use crate::output::leftovers;
-use crate::operations::compress::{Label,
-    CompressReport, MeshShare, Original, SpeciesShare, Work, write_archive,
+use crate::operations::compress::{
+    CompressReport, Label, MeshShare, Original, SpeciesShare, Work, write_archive,
 };
 use crate::options::CompressOptions;
+use crate::output::leftovers;
 use crate::pipeline::{Encoding, ParticleSource, Plan, SpeciesEncoding, Workers, plan_particles};
 use crate::ranks::Ranks;
 use crate::source::Snapshot;
