@@ -4,6 +4,7 @@ import dataclasses
 import json
 import os
 import pickle
+import shutil
 import signal
 import sys
 from pathlib import Path
@@ -15,6 +16,8 @@ from plotfiles import Plot, assert_same, read_chombo, read_native, tiles, write_
 from support import DATA, FORMATS, command, compress, flip_a_bit, restore, run
 
 import amric
+
+pytestmark = pytest.mark.filterwarnings("ignore::amric.AmricWarning")
 
 SMALL = FORMATS / "header-v1"
 
@@ -117,6 +120,43 @@ def test_a_failed_verification_raises_unless_it_is_told_not_to():
     assert not report
     assert (report.damage[0].field, report.damage[0].level) == ("density", 1)
     assert pickle.loads(pickle.dumps(raised.value)).report == report
+
+
+def test_a_file_gives_options_and_keywords_override_it():
+    Path("options.toml").write_text('rel = 1e-2\npreset = "fast"\n')
+    assert amric.compress(SMALL, "a.h5", config="options.toml").fields[0].bound == "rel:1e-2"
+    report = amric.compress(SMALL, "b.h5", rel=1e-4, config=Path("options.toml"))
+    assert (report.fields[0].bound, report.preset) == ("rel:1e-4", "fast")
+
+
+def test_a_run_goes_there_and_back_and_a_failure_is_raised_after_the_rest():
+    for name in ("plt1", "plt2"):
+        shutil.copytree(SMALL, f"run/{name}")
+    Path("run/inputs").write_text("max_step = 2")
+    report = amric.compress_run("run", "archives", lossless=True)
+    assert {item.status for item in report.files} == {"compressed"}
+    amric.decompress_run("archives", "restored")
+    run("diff", "-r", "run", "restored")
+    Path("run/plt1/Level_0/Cell_D_00000").write_bytes(b"")
+    with pytest.raises(amric.IncompleteError, match=r"1 of 2 failed: .*Cell_D_00000") as raised:
+        amric.compress_run(["run/plt1", "run/plt2"], "more", lossless=True)
+    assert raised.value.report.totals.compressed == 1
+
+
+def test_damage_is_repaired_from_parity_or_else_salvaged():
+    plain, guarded = compress(SMALL, to="plain.h5"), compress(SMALL, to="guarded.h5")
+    assert amric.protect(guarded, "20%").blocks > 0
+    sound = guarded.read_bytes()
+    with h5py.File(plain) as file:
+        place = file["amric/level_1"].id.get_chunk_info(0).byte_offset + 9
+    for archive in (plain, guarded):
+        flip_a_bit(archive, place)
+    assert amric.repair(guarded, "repaired.h5").found.damaged_blocks == 1
+    assert Path("repaired.h5").read_bytes() == sound
+    with pytest.raises(amric.IncompleteError, match="not all") as raised:
+        amric.decompress(plain, "salvaged", salvage=True)
+    assert [(lost.field, lost.level) for lost in raised.value.report.lost] == [("density", 1)]
+    assert np.isnan(amric.open("salvaged")["density"].box(1, 0)).all()
 
 
 def test_the_warnings_of_a_report_are_issued():

@@ -20,7 +20,9 @@ mod _native {
     use std::ffi::OsString;
 
     #[pymodule_export]
-    use crate::operations::{compress, decompress, sweep, verify};
+    use crate::operations::{
+        compress, compress_run, decompress, decompress_run, protect, repair, salvage, sweep, verify,
+    };
     #[pymodule_export]
     use crate::source::{Source, is_archive};
     #[pymodule_export]

@@ -1,8 +1,8 @@
 //! The operations on whole files.
 
-use crate::error::UsageError;
+use crate::error::{UsageError, exception};
 use crate::options::{Resources, Words, compress_options};
-use amric::{Archive, Format, Plotfile, RestoreOptions};
+use amric::{Archive, Batch, CompressOptions, Format, Plotfile, Ranks, RestoreOptions};
 use pyo3::prelude::*;
 use std::path::PathBuf;
 
@@ -18,6 +18,23 @@ pub fn compress<'py>(
 ) -> Report<'py> {
     let options = compress_options(&options)?;
     resources.run(py, |engine| engine.compress(input, output, &options))
+}
+
+#[pyfunction]
+pub fn compress_run<'py>(
+    py: Python<'py>,
+    inputs: Vec<PathBuf>,
+    folder: PathBuf,
+    options: Words,
+    resources: Resources<'py>,
+) -> Report<'py> {
+    let options = compress_options(&options)?;
+    resources.run(py, |engine| {
+        let ranks = Ranks::alone();
+        let mut batch = Batch::new(&ranks, &inputs, folder, &options)?;
+        while engine.compress_next(&ranks, &mut batch)?.is_some() {}
+        Ok(batch.report().clone())
+    })
 }
 
 #[derive(FromPyObject)]
@@ -36,6 +53,18 @@ fn format_named(name: &str) -> PyResult<Format> {
     Format::ALL.iter().copied().find(|format| format.name() == name).ok_or_else(unknown)
 }
 
+impl Restore {
+    fn into_options(self) -> PyResult<RestoreOptions> {
+        let mut options = RestoreOptions::default();
+        options.format = self.to.as_deref().map(format_named).transpose()?;
+        options.selection.fields = self.fields;
+        options.selection.max_level = self.max_level;
+        options.selection.species = self.species;
+        options.force = self.force;
+        Ok(options)
+    }
+}
+
 #[pyfunction]
 pub fn decompress<'py>(
     py: Python<'py>,
@@ -44,13 +73,56 @@ pub fn decompress<'py>(
     restore: Restore,
     resources: Resources<'py>,
 ) -> Report<'py> {
-    let mut options = RestoreOptions::default();
-    options.format = restore.to.as_deref().map(format_named).transpose()?;
-    options.selection.fields = restore.fields;
-    options.selection.max_level = restore.max_level;
-    options.selection.species = restore.species;
-    options.force = restore.force;
+    let options = restore.into_options()?;
     resources.run(py, |engine| engine.decompress(&Archive::open(archive)?, output, &options))
+}
+
+#[pyfunction]
+pub fn salvage<'py>(
+    py: Python<'py>,
+    archive: PathBuf,
+    output: PathBuf,
+    restore: Restore,
+    resources: Resources<'py>,
+) -> Report<'py> {
+    let options = restore.into_options()?;
+    resources.run(py, |engine| engine.salvage(archive, output, &options))
+}
+
+#[pyfunction]
+pub fn decompress_run<'py>(
+    py: Python<'py>,
+    folder: PathBuf,
+    output: PathBuf,
+    force: bool,
+    resources: Resources<'py>,
+) -> Report<'py> {
+    let mut options = RestoreOptions::default();
+    options.force = force;
+    resources.run(py, |engine| engine.decompress_run(&Ranks::alone(), folder, output, &options))
+}
+
+#[pyfunction]
+pub fn protect<'py>(
+    py: Python<'py>,
+    archive: PathBuf,
+    parity: &str,
+    resources: Resources<'py>,
+) -> Report<'py> {
+    let mut options = CompressOptions::new(amric::Bound::Lossless);
+    options.set("parity", parity).map_err(exception)?;
+    resources.run(py, |engine| engine.protect(archive, options.parity))
+}
+
+#[pyfunction]
+pub fn repair<'py>(
+    py: Python<'py>,
+    archive: PathBuf,
+    output: PathBuf,
+    force: bool,
+    resources: Resources<'py>,
+) -> Report<'py> {
+    resources.run(py, |engine| engine.repair(archive, output, force))
 }
 
 /// The report, and its first fault if it has one.
@@ -62,9 +134,10 @@ pub fn verify<'py>(
     resources: Resources<'py>,
 ) -> Report<'py> {
     resources.run(py, |engine| {
-        let archive = Archive::open(archive)?;
-        let original = original.map(Plotfile::open).transpose()?;
-        let report = engine.verify(original.as_ref(), &archive)?;
+        let report = match original {
+            Some(path) => engine.verify(Some(&Plotfile::open(path)?), &Archive::open(archive)?)?,
+            None => engine.audit(archive)?,
+        };
         let fault = report.first_fault();
         Ok((report, fault))
     })

@@ -1,6 +1,6 @@
 //! Keywords as the library's options, and the engine of one call.
 
-use crate::error::exception;
+use crate::error::{UsageError, exception};
 use crate::watch::watched;
 use amric::{Bound, CompressOptions, Engine, Preset};
 use pyo3::prelude::*;
@@ -10,8 +10,12 @@ use serde::Serialize;
 pub type Words = Vec<(String, String)>;
 
 pub fn compress_options(words: &Words) -> PyResult<CompressOptions> {
-    let mut options = CompressOptions::new(Bound::Lossless);
+    let mut options = CompressOptions::new(Bound::Omit);
     words.iter().try_for_each(|(key, value)| options.set(key, value)).map_err(exception)?;
+    if options.bound == Bound::Omit {
+        let advice = "give a bound, such as rel=1e-3, abs=0.5, pwrel=1e-2 or lossless=True";
+        return Err(UsageError::new_err(advice));
+    }
     Ok(options)
 }
 

@@ -1,6 +1,7 @@
 """The exceptions. Each is an `Error`, and also the built-in exception that fits it."""
 
 import os
+from typing import Any
 
 AnyPath = str | os.PathLike[str]
 
@@ -46,6 +47,25 @@ class UnsupportedError(Error, ValueError):
 
 class MismatchError(Error):
     """The archive does not hold the original within its bounds."""
+
+
+class ReportedError(Error):
+    """An operation ran to its end, and its `report` tells of a failure."""
+
+    def __init__(self, message: str, report: Any) -> None:
+        super().__init__(message, report)
+        self.report = report
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+class VerifyError(ReportedError, MismatchError):
+    """A verification found a fault."""
+
+
+class IncompleteError(ReportedError):
+    """An output was written, but it is not all that was asked for."""
 
 
 class DeviceError(Error, RuntimeError):

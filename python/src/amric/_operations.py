@@ -1,15 +1,24 @@
 """The commands as functions. Each releases the GIL, and Ctrl-C stops it and leaves no output."""
 
 import os
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, Literal, overload
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Literal, overload
 
 import numpy as np
 
 from amric import _native
-from amric._errors import AnyPath, MismatchError, UsageError, existing
-from amric._options import Bound, CodingOptions, CompressOptions, Resources, resources, words
-from amric._reports import CompressReport, Info, RestoreReport, Trial, VerifyReport, report
+from amric._errors import AnyPath, IncompleteError, UsageError, VerifyError, existing
+from amric._options import (
+    Bound,
+    CodingOptions,
+    CompressOptions,
+    Resources,
+    only_resources,
+    resources,
+    words,
+)
+from amric._reports import CompressReport, Info, RestoreReport, SalvageReport, Trial, VerifyReport
+from amric._typed import report
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -18,17 +27,6 @@ Sizes = float | Iterable[float]
 Names = str | Iterable[str]
 
 DEFAULT_SWEEP = (1e-2, 1e-3, 1e-4, 1e-5, 1e-6)
-
-
-class VerifyError(MismatchError):
-    """A verification found a fault. `report` lists all that it found."""
-
-    def __init__(self, fault: str, report: VerifyReport) -> None:
-        super().__init__(fault, report)
-        self.report = report
-
-    def __str__(self) -> str:
-        return str(self.args[0])
 
 
 def compress(
@@ -53,6 +51,7 @@ def decompress(
     fields: Names | None = None,
     max_level: int | None = None,
     species: Names | None = None,
+    salvage: bool = False,
     force: bool = False,
     **options: "Unpack[Resources]",
 ) -> RestoreReport:
@@ -63,17 +62,22 @@ def decompress(
         fields: Only these, in this order.
         max_level: Only the levels up to this one.
         species: Only these particles. A part of the fields or levels has none by default.
+        salvage: Restore all that is intact of a damaged archive. If anything is lost, the output is
+            kept, and an `IncompleteError` has a `SalvageReport`.
         force: Replace an existing plotfile.
     """
-    _only_resources(options)
+    only_resources(options)
     if max_level is not None and max_level < 0:
         raise UsageError(f"max_level must not be negative, and is {max_level}")
     source, target = existing(archive), os.path.expanduser(output)
     part = {"fields": _names(fields), "max_level": max_level, "species": _names(species)}
     restore = {"to": to, "force": force, **part}
     with resources(source, options) as using:
-        found = _native.decompress(source, target, restore, using)
-    return report(RestoreReport, found)
+        found = (_native.salvage if salvage else _native.decompress)(source, target, restore, using)
+    result: RestoreReport = report(SalvageReport if salvage else RestoreReport, found)
+    if salvage and not found["complete"]:
+        raise IncompleteError(f"{target} holds what is intact of {source}, and not all", result)
+    return result
 
 
 @overload
@@ -91,7 +95,7 @@ def verify(*paths: AnyPath, check: bool = True, **options: "Unpack[Resources]") 
     Args:
         check: Raise a `VerifyError` if there is a fault. Without it, look at the report's `ok`.
     """
-    _only_resources(options)
+    only_resources(options)
     if len(paths) not in (1, 2):
         raise TypeError("verify takes an archive, or an original and its archive")
     *original, archive = map(existing, paths)
@@ -143,8 +147,3 @@ def _sizes(sizes: Sizes) -> list[float]:
 
 def _names(names: Names | None) -> list[str] | None:
     return None if names is None else [names] if isinstance(names, str) else list(names)
-
-
-def _only_resources(options: Mapping[str, Any]) -> None:
-    if unknown := options.keys() - Resources.__annotations__:
-        raise UsageError(f"there is no option {min(unknown)!r} here")

@@ -9,7 +9,7 @@ from typing import Any, Literal, TypedDict
 
 import numpy as np
 
-from amric._errors import UsageError
+from amric._errors import AnyPath, UsageError
 
 Bound = str
 """A bound as text: "rel:1e-3", "abs:0.5", "pwrel:1e-2" or "lossless"."""
@@ -17,7 +17,7 @@ NamedBounds = Mapping[str, Bound] | Iterable[str] | str
 """Bounds by name or pattern: {"Temp": "pwrel:0.1"}, or "Temp=pwrel:0.1". The last match wins."""
 Watcher = Callable[[int, int], object]
 
-BOUND_KEYS = ("rel", "abs", "pwrel", "lossless", "bound")
+BOUND_KEYS = ("rel", "abs", "pwrel", "floor", "rate", "psnr", "lossless", "bound")
 MOST_THREADS = 4096
 
 
@@ -44,16 +44,24 @@ class CodingOptions(Resources, total=False):
     component: NamedBounds
     particle_order: Literal["keep", "drop"]
     extra: NamedBounds
+    keep: Mapping[str, float] | Iterable[str] | str
+    """What must survive: {"density:integral": 1e-4}, or "density:integral=1e-4"."""
+    config: AnyPath | None
 
 
 class CompressOptions(CodingOptions, total=False):
-    """The flags of `amric compress`. A bound must be given."""
+    """The flags of `amric compress`. A bound must be given, here or in `config`."""
 
     rel: float | None
     abs: float | None
     pwrel: float | None
+    floor: float | None
+    rate: float | None
+    psnr: float | None
     lossless: bool
     bound: Bound | None
+    parity: str | None
+    """A share of the archive, such as "2%"."""
     verify: bool
     force: bool
     allow_incomplete: bool
@@ -62,13 +70,12 @@ class CompressOptions(CodingOptions, total=False):
 def words(options: Mapping[str, Any]) -> list[tuple[str, str]]:
     """Keywords as the keys and values that the library parses. It refuses unknown ones."""
     given = [key for key in BOUND_KEYS if is_given(options.get(key))]
-    if not given:
-        raise UsageError("give a bound, such as rel=1e-3, abs=0.5, pwrel=1e-2 or lossless=True")
     if len(given) > 1 and {"lossless", "bound"} & set(given):
         raise UsageError(f"{' and '.join(given)} cannot be given together")
     return [
         (key, text)
-        for key, value in options.items()
+        # A file comes first, since keywords override it.
+        for key, value in sorted(options.items(), key=lambda item: item[0] != "config")
         if key not in Resources.__annotations__
         for text in _texts(value)
     ]
@@ -92,6 +99,11 @@ def _texts(value: object) -> list[str]:
     if isinstance(value, Iterable) and not isinstance(value, str):
         return [text for one in value for text in _texts(one)]
     return [str(value)]
+
+
+def only_resources(options: Mapping[str, Any]) -> None:
+    if unknown := options.keys() - Resources.__annotations__:
+        raise UsageError(f"there is no option {min(unknown)!r} here")
 
 
 def thread_count(threads: int | None) -> int:

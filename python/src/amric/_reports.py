@@ -1,12 +1,38 @@
 """What the operations return. The names are the keys of the command's `--json`, and sizes are in
 bytes. `dataclasses.asdict` gives plain data."""
 
-import warnings
-from dataclasses import dataclass, is_dataclass
-from types import UnionType
-from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+from dataclasses import dataclass
 
-from amric._errors import AmricWarning
+
+@dataclass(frozen=True)
+class NeedInfo:
+    """One thing that `keep` asked for, and what it came to."""
+
+    measure: str
+    limit: float
+    measured: float
+
+
+@dataclass(frozen=True)
+class ParityInfo:
+    """The parity that follows an archive."""
+
+    bytes: int
+    share: float
+    block_bytes: int
+    blocks: int
+    burst_bytes: int
+    """The longest run of damaged bytes that it undoes."""
+
+
+@dataclass(frozen=True)
+class ParityCheck(ParityInfo):
+    """What the parity says of its archive."""
+
+    intact: bool
+    damaged_blocks: int
+    repairable: bool
+    margin_blocks: int
 
 
 @dataclass(frozen=True)
@@ -24,6 +50,8 @@ class FieldInfo:
     max: float | None
     stored_bytes: int
     ratio: float
+    largest_error: float | None
+    needs: list[NeedInfo]
 
 
 @dataclass(frozen=True)
@@ -57,6 +85,7 @@ class RestoreReport:
     levels: int
     fields: list[str]
     raw_bytes: int
+    species: list[str]
     warnings: list[str]
 
 
@@ -77,6 +106,7 @@ class FieldErrors:
     """The change in the volume integral, as a fraction of the integral of the magnitude."""
     dropped_cells: int
     dropped_max_error: float
+    needs: list[NeedInfo]
 
 
 @dataclass(frozen=True)
@@ -111,11 +141,13 @@ class VerifyReport:
     damage: list[Damage]
     fields: list[FieldErrors]
     """It is empty if there was no original."""
+    omitted: list[str]
     extras: list[FieldErrors]
     components: list[ComponentErrors]
     side_files_compared: bool
     differing_file: str | None
     difference: str | None
+    parity: ParityCheck | None
 
     def __bool__(self) -> bool:
         return self.ok
@@ -141,6 +173,7 @@ class CompressReport:
     verified: bool
     verification: VerifyReport | None
     fields: list[FieldInfo]
+    omitted: list[str]
     species: list[SpeciesInfo]
     extras: list[MultiFabInfo]
     bytes_with_bounded_particles: int | None
@@ -164,6 +197,15 @@ class LevelInfo:
 
 
 @dataclass(frozen=True)
+class Provenance:
+    """What made an archive."""
+
+    version: str
+    source: str | None
+    options: str
+
+
+@dataclass(frozen=True)
 class ArchiveInfo:
     """How an archive is compressed."""
 
@@ -175,8 +217,11 @@ class ArchiveInfo:
     field_ratio: float
     chunks: int
     view: bool
+    provenance: Provenance | None
+    parity: ParityInfo | None
     stored_side_bytes: int
     fields: list[FieldInfo]
+    omitted: list[str]
 
 
 @dataclass(frozen=True)
@@ -213,6 +258,7 @@ class FieldTrial:
     psnr: float | None
     max_error: float
     integral_change: float
+    median_relative_error: float
 
 
 @dataclass(frozen=True)
@@ -227,25 +273,64 @@ class Trial:
     species: list[SpeciesInfo]
 
 
-Report = TypeVar("Report")
+@dataclass(frozen=True)
+class SalvageReport(RestoreReport):
+    """What was restored of a damaged archive, and what was lost."""
+
+    complete: bool
+    lost: list[Damage]
+    lost_particles: int
+    lost_files: list[str]
 
 
-def report(kind: type[Report], found: dict[str, Any]) -> Report:
-    """The library's report as a `kind`. Its warnings are issued at the operation's caller."""
-    for warning in found.get("warnings", ()):
-        warnings.warn(warning, AmricWarning, stacklevel=3)
-    typed: Report = _convert(kind, found)
-    return typed
+@dataclass(frozen=True)
+class RepairReport:
+    """What repairing came to."""
+
+    exact: bool
+    found: ParityCheck
+    beyond_repair: list[dict[str, int]]
+    """The `start` and the `end` of each run of bytes that stays damaged."""
+    warnings: list[str]
 
 
-def _convert(kind: Any, value: Any) -> Any:
-    if value is None:
-        return None
-    if get_origin(kind) is UnionType:
-        return _convert(get_args(kind)[0], value)
-    if get_origin(kind) is list:
-        return [_convert(get_args(kind)[0], one) for one in value]
-    if isinstance(kind, type) and is_dataclass(kind):
-        hints = get_type_hints(kind).items()
-        return kind(**{name: _convert(hint, value.get(name)) for name, hint in hints})
-    return value
+@dataclass(frozen=True)
+class BatchItem:
+    """What became of one input of a run."""
+
+    input: str
+    output: str
+    status: str
+    """One of compressed, skipped and failed, which set one each of the following."""
+    report: CompressReport | None
+    verified: bool | None
+    error: str | None
+
+
+@dataclass(frozen=True)
+class BatchTotals:
+    compressed: int
+    skipped: int
+    failed: int
+    input_bytes: int
+    archive_bytes: int
+    side_bytes: int
+    stored_side_bytes: int
+
+
+@dataclass(frozen=True)
+class BatchReport:
+    """What compressing a run came to."""
+
+    files: list[BatchItem]
+    totals: BatchTotals
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class RunRestoreReport:
+    """What restoring a run came to."""
+
+    restored: list[str]
+    raw_bytes: int
+    warnings: list[str]

@@ -12,7 +12,8 @@ from amric import _native
 from amric._errors import AnyPath, UsageError
 from amric._geometry import Cell, Values, point
 from amric._options import CompressOptions, resources, words
-from amric._reports import CompressReport, report
+from amric._reports import CompressReport
+from amric._typed import report
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
