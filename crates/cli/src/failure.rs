@@ -1,6 +1,5 @@
 //! How a command ends when it does not succeed.
 
-use crate::report::complain;
 use amric::ErrorKind;
 
 pub type Outcome<T = ()> = Result<T, Failure>;
@@ -8,7 +7,7 @@ pub type Outcome<T = ()> = Result<T, Failure>;
 /// One line for the user, and the exit status.
 #[derive(Clone, Debug)]
 pub struct Failure {
-    message: String,
+    pub message: String,
     wrong_usage: bool,
 }
 
@@ -21,8 +20,7 @@ impl Failure {
         Self { message: message.into(), wrong_usage: true }
     }
 
-    pub fn report(self) -> u8 {
-        complain("error", &self.message);
+    pub fn status(&self) -> u8 {
         if self.wrong_usage { 2 } else { 1 }
     }
 }

@@ -9,15 +9,8 @@ mod report;
 mod terminal;
 
 use clap::Parser;
+use commands::Arguments;
 use std::ffi::OsString;
-
-/// Compress AMR plotfiles within a strict error bound into one HDF5 file, and restore them.
-#[derive(Parser)]
-#[command(name = "amric", version, max_term_width = 100)]
-struct Arguments {
-    #[command(subcommand)]
-    command: commands::Command,
-}
 
 /// Runs the command as the whole of a process, and returns its exit status. The first of the
 /// `arguments` is the program's name.
@@ -30,6 +23,6 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Arguments::try_parse_from(arguments).unwrap_or_else(|error| mpi::reject(error));
     match amric::internal::guarded(|| Ok(command.run())).unwrap_or_else(|error| Err(error.into())) {
         Ok(()) => 0,
-        Err(failure) => failure.report(),
+        Err(failure) => report::fail(&failure),
     }
 }

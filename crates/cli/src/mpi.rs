@@ -82,7 +82,7 @@ fn on_world(options: MpiOptions, work: impl FnOnce(&Ranks) -> Outcome) -> Outcom
     }
     // mpirun kills the rest when one rank exits with an error, so rank 0 speaks before MPI ends.
     agree(&ranks, work(&ranks)).inspect_err(|failure| {
-        failure.clone().report();
+        crate::report::fail(failure);
         crate::report::silence();
     })
 }

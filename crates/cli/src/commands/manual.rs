@@ -3,7 +3,6 @@
 use crate::failure::Outcome;
 use crate::report::write;
 use amric::internal::{Staging, make_folder};
-use clap::CommandFactory;
 use std::path::{Path, PathBuf};
 
 /// Print the script that completes amric's arguments in a shell
@@ -14,9 +13,9 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub fn run(self) -> Outcome {
+    pub fn run(self, mut arguments: clap::Command) -> Outcome {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut crate::Arguments::command(), "amric", &mut script);
+        clap_complete::generate(self.shell, &mut arguments, "amric", &mut script);
         write(&String::from_utf8_lossy(&script))
     }
 }
@@ -32,9 +31,9 @@ pub struct Man {
 }
 
 impl Man {
-    pub fn run(self) -> Outcome {
+    pub fn run(self, arguments: clap::Command) -> Outcome {
         make_folder(&self.folder)?;
-        let mut command = crate::Arguments::command().disable_help_subcommand(true);
+        let mut command = arguments.disable_help_subcommand(true);
         command.build();
         write_pages(&command, &self.folder, self.force)
     }

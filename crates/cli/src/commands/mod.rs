@@ -17,6 +17,15 @@ mod view;
 mod whole_run;
 
 use crate::failure::Outcome;
+use clap::CommandFactory;
+
+/// Compress AMR plotfiles within a strict error bound into one HDF5 file, and restore them.
+#[derive(clap::Parser)]
+#[command(name = "amric", version, max_term_width = 100)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -53,8 +62,8 @@ impl Command {
             Self::View(command) => command.run(),
             Self::Filter(command) => command.run(),
             Self::Bench(command) => command.run(),
-            Self::Completions(command) => command.run(),
-            Self::Man(command) => command.run(),
+            Self::Completions(command) => command.run(Arguments::command()),
+            Self::Man(command) => command.run(Arguments::command()),
         }
     }
 }

@@ -11,4 +11,4 @@ pub use lines::{
 };
 #[cfg(feature = "mpi")]
 pub use print::silence;
-pub use print::{ReportFlags, complain, file_name, plain, say, size, table, warn, write};
+pub use print::{ReportFlags, complain, fail, file_name, plain, say, size, table, warn, write};

@@ -66,6 +66,12 @@ pub fn complain(severity: &str, message: &str) {
     let _ = writeln!(std::io::stderr(), "amric: {severity}: {}", plain(message));
 }
 
+/// Says why the command has failed, and returns its exit status.
+pub fn fail(failure: &Failure) -> u8 {
+    complain("error", &failure.message);
+    failure.status()
+}
+
 pub fn warn(warnings: &[String]) {
     warnings.iter().for_each(|warning| complain("warning", warning));
 }

@@ -29,8 +29,7 @@ impl Source for StoredMesh<'_> {
         pieces: &[Piece],
         buffer: &'a mut Buffer,
     ) -> Result<Values<'a>> {
-        let (mut cache, precision) =
-            (ChunkCache::new(1), self.hierarchy().levels[job.level].precision);
+        let (cache, precision) = (ChunkCache::new(0), self.hierarchy().levels[job.level].precision);
         let loaded = cache.get(self.0, job)?;
         buffer.resize_for(self.0.index.plan.values(job), precision);
         with_real!(precision, T => {
@@ -41,7 +40,7 @@ impl Source for StoredMesh<'_> {
                 holes.extend(loaded.dropped_in(number, region).map(hole));
                 start += region.cells();
             }
-            refill(self.0, &mut cache, (job.level, job.field), &holes, values)?;
+            refill(self.0, &cache, (job.level, job.field), &holes, values)?;
         });
         Ok(packed_values(precision, pieces, buffer))
     }
