@@ -19,9 +19,10 @@ build() {
 # Several test programs may ask at once.
 exec 9>"$out/lock"
 flock 9
-stamp=$(echo "$here" | cat - "$0" "$here"/*.cpp "$here"/*.h | cksum | cut -d' ' -f1)
+stamp=$(echo "$here $out" | cat - "$0" "$here"/*.cpp "$here"/*.h | cksum | cut -d' ' -f1)
 [ -e "$out/built-$stamp" ] && exit
 rm -f "$out"/built-* "$out"/kernels-*
 build libcuda.so "$here/driver.cpp" "$here/memory.cpp" "$here/streams.cpp" "$here/threads.cpp"
-build libnvrtc.so "$here/nvrtc.cpp" -DCOMPILER="\"$cxx\"" -DSOURCES="\"$here\"" -DCACHE="\"$out\""
+build libnvrtc.so "$here/nvrtc.cpp" -DCOMPILER="\"$cxx\"" -DSOURCES="\"$here\"" -DCACHE="\"$out\"" \
+    -DSTAMP="$stamp"
 touch "$out/built-$stamp"

@@ -63,6 +63,7 @@ Result cuCtxPopCurrent_v2(void **) {
 
 Result cuCtxSynchronize() {
     ENTER;
+    note("wait for the whole device");
     drain();
     return SUCCESS;
 }
@@ -92,6 +93,7 @@ Result cuLaunchKernel(const stand_in::Kernel *kernel, unsigned blocks, unsigned 
     ENTER;
     if (!blocks || !threads || grid_y * grid_z * block_y * block_z != 1 || shared_bytes)
         return INVALID_VALUE;
+    note("launch");
     std::vector<char> argument(arguments[0], arguments[0] + kernel->argument_size);
     enqueue(stream, [=]() mutable { run_grid(*kernel, blocks, threads, argument.data()); });
     return SUCCESS;

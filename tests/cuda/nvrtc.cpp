@@ -10,6 +10,8 @@
 #include <sstream>
 #include <string>
 
+#include "journal.h"
+
 struct Program {
     std::string source, library, log;
 };
@@ -20,7 +22,7 @@ enum Result { SUCCESS = 0, COMPILATION = 6 };
 
 std::string with_entry_points(const std::string &source) {
     std::string text = source;
-    std::regex kernel(R"(\n(?:KERNEL\(|extern "C" __global__ void \S+ )(\w+))");
+    std::regex kernel(R"(\n(?:\w*KERNEL\(|extern "C" __global__ void \S+ )(\w+))");
     for (std::sregex_iterator at(source.begin(), source.end(), kernel), end; at != end; ++at)
         text += "\nSTAND_IN_ENTRY(" + at->str(1) + ")";
     return text + "\n";
@@ -56,6 +58,7 @@ Result nvrtcDestroyProgram(Program **program) {
 }
 
 Result nvrtcCompileProgram(Program *program, int count, const char **options) {
+    note("compile");
     // Like NVRTC, the host compiler may fuse multiply and add unless it is told not to.
     std::string flags;
     for (int i = 0; i < count; i++) {
@@ -69,6 +72,13 @@ Result nvrtcCompileProgram(Program *program, int count, const char **options) {
     Result result = access(program->library.c_str(), R_OK) ? build(*program, stem, flags) : SUCCESS;
     close(lock);
     return result;
+}
+
+// No real NVRTC has this version, and no other build of this one, so their caches never mix.
+Result nvrtcVersion(int *major, int *minor) {
+    *major = 0;
+    *minor = int(STAMP);
+    return SUCCESS;
 }
 
 Result nvrtcGetNumSupportedArchs(int *count) {

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <vector>
 
+#include "journal.h"
 #include "threads.h"
 
 enum Result {

@@ -28,6 +28,7 @@ struct Stream {
 };
 
 struct Event {
+    bool is_timed;
     std::shared_ptr<Mark> mark;
 };
 
@@ -95,6 +96,7 @@ Result cuStreamCreate(Stream **stream, unsigned) {
 
 Result cuStreamSynchronize(Stream *stream) {
     ENTER;
+    note("wait");
     finish(stream);
     return SUCCESS;
 }
@@ -115,9 +117,10 @@ Result cuStreamWaitEvent(Stream *stream, Event *event, unsigned) {
     return SUCCESS;
 }
 
-Result cuEventCreate(Event **event, unsigned) {
+Result cuEventCreate(Event **event, unsigned flags) {
+    enum { DISABLE_TIMING = 2 };
     ENTER;
-    *event = new Event;
+    *event = new Event{!(flags & DISABLE_TIMING), nullptr};
     return SUCCESS;
 }
 
@@ -129,6 +132,7 @@ Result cuEventDestroy_v2(Event *event) {
 
 Result cuEventRecord(Event *event, Stream *stream) {
     ENTER;
+    if (event->is_timed) note("timing event");
     auto mark = event->mark = std::make_shared<Mark>(Mark{stream});
     enqueue(stream, [mark] { *mark = {nullptr, true, now()}; });
     return SUCCESS;
@@ -136,6 +140,7 @@ Result cuEventRecord(Event *event, Stream *stream) {
 
 Result cuEventSynchronize(Event *event) {
     ENTER;
+    note("wait");
     if (!event->mark) return SUCCESS;
     expose_device_memory(true);
     reach(*event->mark);
@@ -145,7 +150,7 @@ Result cuEventSynchronize(Event *event) {
 
 Result cuEventElapsedTime(float *milliseconds, Event *start, Event *end) {
     ENTER;
-    if (!start->mark || !end->mark) return INVALID_VALUE;
+    if (!start->is_timed || !end->is_timed || !start->mark || !end->mark) return INVALID_VALUE;
     if (!start->mark->reached || !end->mark->reached) return NOT_READY;
     *milliseconds = end->mark->milliseconds - start->mark->milliseconds;
     return SUCCESS;

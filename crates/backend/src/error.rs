@@ -6,9 +6,6 @@ pub enum Error {
     /// The device does not run the preset that was asked for.
     #[error("this device runs only {0}; choose that, or use the CPU")]
     Unsupported(String),
-    /// The device does not run the preset that was asked for.
-    #[error("CUDA runs only the preset `fast`; choose that preset, or use the CPU")]
-    Preset,
     /// Device memory was given to the CPU back end.
     #[error("the values are in device memory, which needs the CUDA back end")]
     NotOnHost,

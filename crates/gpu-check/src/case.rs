@@ -1,7 +1,7 @@
 //! One chunk's values, held with ghost cells around each box as a simulation holds them.
 
+use amric_backend::{DeviceView, EncodeJob, Values};
 use amric_core::{IndexBox, Point, Precision, Real, View, with_real};
-use amric_gpu::{DeviceView, EncodeJob, Values};
 use amric_kernels::{Bound, Layout, Preset, Settings};
 
 /// No check's values come near this, so reading a ghost cell shows in the range.
@@ -16,6 +16,14 @@ pub struct Case {
     pub ghost: i64,
     /// The values of the grown boxes, in words so that either precision is aligned.
     pub words: Vec<u64>,
+}
+
+/// How a case holds its values, and how they are coded.
+pub struct Setup {
+    /// The ghost cells on each side of a box.
+    pub ghost: i64,
+    /// The absolute bound.
+    pub bound: f64,
 }
 
 /// A number in `0.0..1.0` that looks random, and depends only on `seed` and `cell`.
@@ -76,10 +84,17 @@ impl Case {
     pub fn rounded(
         precision: Precision,
         layout: Layout,
-        (ghost, bound): (i64, f64),
+        Setup { ghost, bound }: Setup,
         field: &dyn Fn(Point) -> f64,
     ) -> Self {
         with_real!(precision, T => Self::new(layout, ghost, bound, &|at| T::from_f64(field(at))))
+    }
+
+    /// The same values, coded in another way.
+    pub fn coded(mut self, bound: Bound, preset: Preset) -> Self {
+        self.name += &format!(", now {} under {bound:?}", preset.name());
+        self.settings = Settings { bound, preset, ..self.settings };
+        self
     }
 
     pub fn raw_bytes(&self) -> usize {

@@ -1,18 +1,16 @@
 //! Runs the same jobs on the CPU and on the device, from host and from device memory, and compares.
 
-use crate::Result;
 use crate::case::Case;
+use crate::outcome::{Result, ensure};
+use amric_backend::{Backend, Chunk, Cpu, DecodeJob, Decoded, DeviceSlice};
+use amric_backend::{EncodeJob, Target};
+use amric_core::wire::Reader;
 use amric_core::{Precision, with_real};
-use amric_gpu::{Backend, Chunk, Cpu, Cuda, DecodeJob, Decoded, DeviceMemory, DeviceSlice};
-use amric_gpu::{EncodeJob, Target};
-use amric_kernels::{Bound, Codec};
+use amric_gpu::{Cuda, DeviceMemory};
+use amric_kernels::{Bound, Codec, Header, parts, zfp};
 
 /// Fills targets beforehand, and follows each one, so that missing and stray writes show.
 const UNWRITTEN: u64 = 0x5555_5555_5555_5555;
-
-pub fn ensure(holds: bool, message: impl FnOnce() -> String) -> Result {
-    if holds { Ok(()) } else { Err(message().into()) }
-}
 
 /// Copies arrays into one allocation, and returns it with their addresses.
 pub fn upload<'a>(
@@ -30,19 +28,38 @@ pub fn upload<'a>(
     Ok((memory, addresses))
 }
 
+/// The header and the body of a chunk that the kernels must decode.
+fn device_body<'a>(case: &Case, chunk: &'a [u8]) -> Option<(Header, Reader<'a>)> {
+    let opened = with_real!(case.precision, T => parts::open::<T>(chunk, usize::MAX)).ok()?;
+    opened.filter(|(header, _)| [Codec::Fast, Codec::Zfp].contains(&header.codec))
+}
+
+/// Whether a chunk is clearly none of those that go to the CPU.
+fn must_be_encoded_on_device(case: &Case, Chunk { bytes, summary }: &Chunk) -> bool {
+    let Some((header, mut body)) = device_body(case, bytes) else { return false };
+    if header.codec == Codec::Zfp {
+        let boxes = header.layout.boxes();
+        let body = with_real!(case.precision, T => zfp::Body::read::<T>(&mut body, boxes));
+        let has_no_exceptions = body.is_ok_and(|body| body.exact.runs().is_empty());
+        return has_no_exceptions && 2 * bytes.len() < case.raw_bytes();
+    }
+    let is_absolute = matches!(case.settings.bound, Bound::Abs(_));
+    is_absolute
+        && !summary.exact
+        && case.settings.conserve.is_none()
+        && 4 * bytes.len() < case.raw_bytes()
+}
+
 /// Checks ranges, chunks and decoded values, and returns the chunks.
 pub fn both_ways(cuda: &mut Cuda, cases: &[Case]) -> Result<Vec<Chunk>> {
     let chunks = encoding(cuda, cases)?;
     let pairs: Vec<_> = cases.iter().zip(chunks.iter().map(|chunk| &chunk.bytes[..])).collect();
     let before = cuda.statistics().cpu_chunks;
     let results = decoding(cuda, &pairs)?;
-    let mut uncovered = 0;
-    for header in results {
-        let header = header?;
-        uncovered += u64::from(header.codec != Codec::Fast || header.dropped || header.logarithmic);
-    }
+    results.into_iter().try_for_each(|result| result.map(drop))?;
+    let uncovered = pairs.iter().filter(|(case, chunk)| device_body(case, chunk).is_none()).count();
     let on_cpu = cuda.statistics().cpu_chunks - before;
-    ensure(on_cpu == 2 * uncovered, || format!("the CPU decoded {on_cpu} chunks"))?;
+    ensure(on_cpu == 2 * uncovered as u64, || format!("the CPU decoded {on_cpu} chunks"))?;
     Ok(chunks)
 }
 
@@ -53,13 +70,8 @@ fn encoding(cuda: &mut Cuda, cases: &[Case]) -> Result<Vec<Chunk>> {
     let on_device = cases.iter().zip(addresses).map(|(case, at)| unsafe { case.on_device(at) });
     let expected = Cpu::new(0)?.encode(&on_host)?;
     // The CPU would give the right bytes too, so check that the kernels had their share.
-    let is_covered = |(case, Chunk { bytes, summary }): &(&Case, &Chunk)| {
-        let is_plain = summary.codec == Codec::Fast && !summary.exact && !summary.dropped;
-        is_plain
-            && matches!(case.settings.bound, Bound::Abs(_))
-            && 4 * bytes.len() < case.raw_bytes()
-    };
-    let uncovered = cases.len() - cases.iter().zip(&expected).filter(is_covered).count();
+    let pairs = cases.iter().zip(&expected);
+    let uncovered = pairs.filter(|(case, chunk)| !must_be_encoded_on_device(case, chunk)).count();
     for (place, jobs) in [("host", on_host), ("device", on_device.collect())] {
         let before = cuda.statistics().cpu_chunks;
         let chunks = cuda.encode(&jobs)?;

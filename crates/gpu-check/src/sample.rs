@@ -1,9 +1,9 @@
 //! Real plotfiles as cases: one that this program holds, and any that it is given.
 
-use crate::Result;
 use crate::case::Case;
+use crate::outcome::Result;
+use amric_backend::{Backend, Cpu};
 use amric_core::{Coverage, Range, plan_chunks};
-use amric_gpu::{Backend, Cpu};
 use amric_kernels::{Bound, Layout, Preset, Settings};
 use amric_plotfile::{Folder, Portion};
 use std::path::Path;
@@ -33,8 +33,8 @@ pub fn nyx32() -> Result<TempDir> {
     Ok(folder)
 }
 
-/// The chunks of a plotfile, each within `relative` of its field's range.
-pub fn read(path: &Path, relative: f64) -> Result<Vec<Case>> {
+/// The chunks of a plotfile, each under the `bound` for the span of its field's range.
+pub fn read(path: &Path, preset: Preset, bound: &dyn Fn(f64) -> Bound) -> Result<Vec<Case>> {
     let folder = Folder::open(path)?;
     let mesh = folder.main().ok_or_else(|| format!("{} is not a plotfile", path.display()))?;
     let (hierarchy, mut cpu) = (&mesh.hierarchy, Cpu::new(1)?);
@@ -53,7 +53,7 @@ pub fn read(path: &Path, relative: f64) -> Result<Vec<Case>> {
                 let case = Case {
                     name: format!("{} on level {number}", hierarchy.fields[field]),
                     layout: layout.clone(),
-                    settings: Settings::new(Bound::Lossless, Preset::Fast),
+                    settings: Settings::new(Bound::Lossless, preset),
                     precision: level.precision,
                     ghost: 0,
                     words,
@@ -64,7 +64,7 @@ pub fn read(path: &Path, relative: f64) -> Result<Vec<Case>> {
         }
     }
     let bounded = |(field, mut case): (usize, Case)| {
-        case.settings.bound = Bound::Abs(relative * ranges[field].span());
+        case.settings.bound = bound(ranges[field].span());
         case.settings.exact_counts = true;
         case
     };

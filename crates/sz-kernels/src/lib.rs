@@ -45,8 +45,6 @@ pub mod zfp;
 
 pub use codec::Codec;
 pub use conserve::Sums;
-#[doc(hidden)]
-pub use entropy::huffman;
 pub use error::Error;
 pub use floats::with_default_floats;
 pub use layout::{Layout, MAX_CHUNK_VALUES};

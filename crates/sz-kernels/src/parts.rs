@@ -11,10 +11,10 @@
 
 pub use crate::contract::{Encoded, Tolerance};
 pub use crate::entropy::sparse::{LAYERS, SparseParts};
-pub use crate::exact_runs::{ExactRun, ExactRun as Run, ExactRuns};
-pub use crate::fast::{Bias, Body, Lattice, REACH, Rounded, UNITS_PER_STEP, WIDE};
+pub use crate::exact_runs::{ExactRun, ExactRuns};
+pub use crate::fast::{Bias, Body, Lattice, MAX_ORIGIN, REACH, Rounded, UNITS_PER_STEP, WIDE};
 pub use crate::lorenzo::{Axes, MAX_SITES, Site, sample};
-pub use crate::scan::{COUNT_LIMIT, range};
+pub use crate::scan::{COUNT_LIMIT, from_bits, range};
 pub use crate::simd::{Isa, ROUNDER};
 pub use crate::stream::storage::{Method, Storage, Survey, choose};
 

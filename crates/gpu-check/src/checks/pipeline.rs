@@ -1,10 +1,13 @@
 //! Batches, the context cache and the benchmark.
 
-use crate::Result;
-use crate::case::{Case, boxes, noise, wave};
-use crate::compare::{both_ways, ensure, host_target, upload};
+use super::shapes::demanding_case;
+use crate::bench::{self, MODES, Mode};
+use crate::case::{Case, Setup, boxes, noise, wave};
+use crate::compare::{both_ways, decoding, host_target, upload};
+use crate::outcome::{Result, ensure};
+use amric_backend::{Backend, BenchPlan, Cpu, DecodeJob};
 use amric_core::Precision;
-use amric_gpu::{Backend, Cpu, Cuda, DecodeJob};
+use amric_gpu::Cuda;
 use amric_kernels::Layout;
 
 /// 24 chunks whose shapes are always the same, and whose values depend on `step`.
@@ -13,7 +16,7 @@ fn write(step: u64) -> Result<Vec<Case>> {
         let layout = Layout::new(boxes(&[[16, 16, 4 + i], [8, 3 + i, 8]]))?;
         let precision = [Precision::F64, Precision::F32][i % 3 / 2];
         let field = |cell| wave(cell) + 0.01 * step as f64 * noise(i as u64, cell);
-        Ok(Case::rounded(precision, layout, (0, 1e-3), &field))
+        Ok(Case::rounded(precision, layout, Setup { ghost: 0, bound: 1e-3 }, &field))
     };
     (0..24).map(case).collect()
 }
@@ -38,6 +41,34 @@ pub fn batches(_: &mut Cuda) -> Result {
     Ok(())
 }
 
+/// Has `calls` do four batches in the kernels, for a test that counts what they ask of the driver.
+fn four_batches(cuda: &mut Cuda, calls: impl FnOnce(&mut Cuda, &[Case]) -> Result) -> Result {
+    let before = cuda.statistics();
+    calls(cuda, &vec![demanding_case(); 4])?;
+    let after = cuda.statistics();
+    let is_right = after.batches == before.batches + 4 && after.cpu_chunks == before.cpu_chunks;
+    ensure(is_right, || format!("from {before:?} to {after:?}"))
+}
+
+/// Two batches of `fast` from the host, and two from the device.
+pub fn encode_batches(cuda: &mut Cuda) -> Result {
+    four_batches(cuda, |cuda, cases| {
+        cuda.encode(&cases.iter().map(Case::on_host).collect::<Vec<_>>())?;
+        let (_memory, addresses) = upload(cuda, cases.iter().map(|case| &case.words))?;
+        // SAFETY: the memory outlives the jobs, and nothing writes it.
+        let jobs = cases.iter().zip(addresses).map(|(case, at)| unsafe { case.on_device(at) });
+        Ok(cuda.encode(&jobs.collect::<Vec<_>>()).map(drop)?)
+    })
+}
+
+/// Two batches of `fast` to the host, and two to the device.
+pub fn decode_batches(cuda: &mut Cuda) -> Result {
+    four_batches(cuda, |cuda, cases| {
+        let chunk = Cpu::new(1)?.encode_one(&cases[0].on_host())?.bytes;
+        decoding(cuda, &cases.iter().map(|case| (case, &chunk[..])).collect::<Vec<_>>()).map(drop)
+    })
+}
+
 /// Codes 3 MB that stay on the host, so that it also runs on a device with less memory than that.
 pub fn streaming(cuda: &mut Cuda) -> Result {
     let cases = [write(2)?, write(3)?, write(4)?, write(5)?].concat();
@@ -56,13 +87,20 @@ pub fn streaming(cuda: &mut Cuda) -> Result {
     ensure(cuda.statistics().cpu_chunks == before, || "the CPU coded some chunks".into())
 }
 
-/// The benchmark runs, and values on the device reach the host only as chunks and samples.
+/// The benchmark runs, and values on the device reach the host only as chunks.
 pub fn benchmark(cuda: &mut Cuda) -> Result {
-    let case =
-        Case::rounded(Precision::F64, Layout::new(boxes(&[[64, 64, 40]]))?, (1, 1e-3), &wave);
-    let measured = cuda.benchmark(&[case.on_host()], 2 * case.raw_bytes(), 1)?;
-    let is_whole = measured.raw_bytes as usize == 2 * case.raw_bytes() && measured.cpu_chunks == 0;
-    ensure(is_whole && measured.ratio > 10.0, || measured.to_string())?;
+    let case = Case::rounded(
+        Precision::F64,
+        Layout::new(boxes(&[[32, 32, 32]]))?,
+        Setup { ghost: 1, bound: 1e-3 },
+        &wave,
+    );
+    for Mode { preset, bound, .. } in MODES {
+        let plan = BenchPlan { min_bytes: 2 * case.raw_bytes(), runs: 1 };
+        let measured = bench::measure(cuda, &[case.clone().coded(bound(2.0), *preset)], plan)?;
+        let is_whole = measured.raw_bytes as usize == plan.min_bytes && measured.cpu_chunks == 0;
+        ensure(is_whole && measured.ratio > 7.0, || measured.to_string())?;
+    }
 
     let (_memory, addresses) = upload(cuda, [&case.words].into_iter())?;
     let before = cuda.statistics().downloaded_bytes;

@@ -1,15 +1,14 @@
 //! Damaged chunks and wrong arguments get errors, and leave the device usable.
 
 use super::shapes::one_chunk;
-use crate::Result;
-use crate::case::{Case, boxes, noise, wave};
-use crate::compare::{both_ways, decoding, ensure, upload};
+use crate::case::{Case, Setup, boxes, noise, wave};
+use crate::compare::{both_ways, decoding, upload};
+use crate::outcome::{Result, ensure};
+use amric_backend::{Backend, Cpu, DecodeJob, DeviceSlice, EncodeJob, Error, Target, Values};
 use amric_core::{Precision, View};
-use amric_gpu::{Backend, Cpu, Cuda, DecodeJob, DeviceSlice, EncodeJob, Error, Target, Values};
+use amric_gpu::Cuda;
 use amric_kernels::{Bound, Layout, Preset};
 
-/// Changes every byte of a chunk under a matching checksum. The device must agree with the CPU on
-/// which results are errors, and on the values of the others.
 pub fn damage(cuda: &mut Cuda) -> Result {
     let field = |cell| match noise(5, cell) {
         rare if rare < 0.004 => f64::NAN,
@@ -17,8 +16,14 @@ pub fn damage(cuda: &mut Cuda) -> Result {
         _ => wave(cell).max(0.1),
     };
     let layout = Layout::new(boxes(&[[21, 13, 7], [5, 3, 3]]))?;
-    let case = Case::rounded(Precision::F32, layout, (0, 4e-3), &field);
-    let whole = both_ways(cuda, std::slice::from_ref(&case))?.remove(0).bytes;
+    let case = Case::rounded(Precision::F32, layout, Setup { ghost: 0, bound: 4e-3 }, &field);
+    damage_everywhere(cuda, &case, 100)
+}
+
+/// Changes every byte of a chunk under a matching checksum. The device must agree with the CPU on
+/// which results are errors, and on the values of the others. Each must be over `least` results.
+pub fn damage_everywhere(cuda: &mut Cuda, case: &Case, least: usize) -> Result {
+    let whole = both_ways(cuda, std::slice::from_ref(case))?.remove(0).bytes;
     let body = &whole[..whole.len() - size_of::<u32>()];
     let mut chunks = vec![Vec::new(), body.to_vec(), whole.clone()];
     for (at, flip) in (0..body.len()).flat_map(|at| [(at, 1 << (at % 8)), (at, 0xff)]) {
@@ -27,9 +32,9 @@ pub fn damage(cuda: &mut Cuda) -> Result {
         chunk.extend(crc32fast::hash(&chunk).to_le_bytes());
         chunks.push(chunk);
     }
-    let pairs: Vec<_> = chunks.iter().map(|chunk| (&case, &chunk[..])).collect();
+    let pairs: Vec<_> = chunks.iter().map(|chunk| (case, &chunk[..])).collect();
     let errors = decoding(cuda, &pairs)?.iter().filter(|result| result.is_err()).count();
-    ensure(errors > 100 && errors < pairs.len() - 100, || {
+    ensure(errors > least && errors < pairs.len() - least, || {
         format!("{errors} of {} failed", pairs.len())
     })
 }
@@ -40,7 +45,12 @@ fn refused<T>(result: std::result::Result<T, Error>, reason: &str) -> Result {
 }
 
 pub fn misuse(cuda: &mut Cuda) -> Result {
-    let case = Case::rounded(Precision::F64, Layout::new(boxes(&[[9, 9, 9]]))?, (0, 1e-3), &wave);
+    let case = Case::rounded(
+        Precision::F64,
+        Layout::new(boxes(&[[9, 9, 9]]))?,
+        Setup { ghost: 0, bound: 1e-3 },
+        &wave,
+    );
     let (_memory, addresses) = upload(cuda, [&case.words].into_iter())?;
     // SAFETY: each address is in the memory above, which nothing writes, or is refused.
     let at = |address| unsafe { case.on_device(address) };

@@ -1,10 +1,11 @@
 //! Chunks of every shape.
 
-use crate::Result;
-use crate::case::{Case, boxes, noise, wave};
-use crate::compare::{both_ways, ensure, upload};
+use crate::case::{Case, Setup, boxes, noise, wave};
+use crate::compare::{both_ways, upload};
+use crate::outcome::{Result, ensure};
+use amric_backend::{Backend, DeviceView, Values};
 use amric_core::{IndexBox, Point, Precision, Range};
-use amric_gpu::{Backend, Cuda, DeviceView, Values};
+use amric_gpu::Cuda;
 use amric_kernels::Layout;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
@@ -49,14 +50,28 @@ fn layout(shapes: &[[usize; 3]], covered: bool) -> Layout {
     Layout::with_covered(boxes, parts).expect("the parts lie in their boxes")
 }
 
-/// The least work that runs every kernel.
-pub fn one_chunk(cuda: &mut Cuda) -> Result {
-    let layout = layout(&[[33, 20, 30], [7, 5, 3], [16, 16, 16]], true);
+/// A chunk that needs every kernel of `fast`: it has covered cells, a bias, wide residuals, exact
+/// values, and a box of more than one band.
+pub fn demanding_case() -> Case {
+    let layout = layout(&[[33, 40, 15], [7, 5, 3], [16, 16, 16]], true);
     let values = |cell| field(4, 1, cell).abs();
-    both_ways(cuda, &[Case::rounded(Precision::F64, layout, (1, 1e-3), &values)]).map(drop)
+    Case::rounded(Precision::F64, layout, Setup { ghost: 1, bound: 1e-3 }, &values)
+}
+
+pub fn one_chunk(cuda: &mut Cuda) -> Result {
+    both_ways(cuda, &[demanding_case()])?;
+    // Noise far from zero is best left undifferenced, but only around the right origin.
+    let (layout, offset) = (layout(&[[20, 10, 5]], false), |cell| 1e3 + 0.02 * noise(1, cell));
+    let case = Case::rounded(Precision::F64, layout, Setup { ghost: 0, bound: 1e-3 }, &offset);
+    both_ways(cuda, &[case]).map(drop)
 }
 
 pub fn random(cuda: &mut Cuda) -> Result {
+    random_chunks(cuda, 64, &|case, _| case)
+}
+
+/// Compares so many seeded batches of random chunks, each after `change`, which gets a seed too.
+pub fn random_chunks(cuda: &mut Cuda, batches: u32, change: &dyn Fn(Case, u64) -> Case) -> Result {
     let side = || prop_oneof![1..=8usize, 1..=40usize];
     let shapes =
         prop_oneof![
@@ -68,8 +83,12 @@ pub fn random(cuda: &mut Cuda) -> Result {
         ];
     let precision = prop_oneof![Just(Precision::F32), Just(Precision::F64)];
     let chunk = (shapes, any::<bool>(), precision, 0..2i64, 1..6i32, 0..KINDS, any::<u64>());
-    let config =
-        Config { cases: 64, failure_persistence: None, max_shrink_iters: 200, ..Config::default() };
+    let config = Config {
+        cases: batches,
+        failure_persistence: None,
+        max_shrink_iters: 200,
+        ..Config::default()
+    };
     let mut runner =
         TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
     let cuda = RefCell::new(cuda);
@@ -77,12 +96,8 @@ pub fn random(cuda: &mut Cuda) -> Result {
         let cases =
             chunks.into_iter().map(|(shapes, covered, precision, ghost, digits, kind, seed)| {
                 let values = |cell| field(kind, seed, cell);
-                Case::rounded(
-                    precision,
-                    layout(&shapes, covered),
-                    (ghost, 0.1f64.powi(digits)),
-                    &values,
-                )
+                let setup = Setup { ghost, bound: 0.1f64.powi(digits) };
+                change(Case::rounded(precision, layout(&shapes, covered), setup, &values), seed)
             });
         let result = both_ways(&mut cuda.borrow_mut(), &cases.collect::<Vec<_>>());
         result.map(drop).map_err(|error| TestCaseError::fail(error.to_string()))
@@ -94,7 +109,12 @@ pub fn random(cuda: &mut Cuda) -> Result {
 pub fn many_chunks(cuda: &mut Cuda) -> Result {
     let case = |seed| {
         let values = |cell| field(4, seed, cell);
-        Case::rounded(Precision::F32, layout(&[[5, 7, 3]], true), (0, 1e-2), &values)
+        Case::rounded(
+            Precision::F32,
+            layout(&[[5, 7, 3]], true),
+            Setup { ghost: 0, bound: 1e-2 },
+            &values,
+        )
     };
     both_ways(cuda, &(0..100).map(case).collect::<Vec<_>>()).map(drop)
 }
@@ -113,7 +133,7 @@ pub fn huge_box(cuda: &mut Cuda) -> Result {
 }
 
 /// Chunks of full size and beyond, enough to fill a GPU and its buffers several times.
-pub fn large(cuda: &mut Cuda) -> Result {
+pub fn large_cases() -> Vec<Case> {
     let shapes = [
         vec![[32; 3]; 32],
         vec![[16, 16, 1]; 4096],
@@ -129,10 +149,14 @@ pub fn large(cuda: &mut Cuda) -> Result {
             cases.push(Case::rounded(
                 precision,
                 layout(shapes, i < 2),
-                (i as i64 / 4, 1e-3),
+                Setup { ghost: i as i64 / 4, bound: 1e-3 },
                 &values,
             ));
         }
     }
-    both_ways(cuda, &cases).map(drop)
+    cases
+}
+
+pub fn large(cuda: &mut Cuda) -> Result {
+    both_ways(cuda, &large_cases()).map(drop)
 }

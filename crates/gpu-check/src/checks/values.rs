@@ -1,11 +1,13 @@
 //! Values that have broken other compressors, and every setting.
 
-use crate::Result;
-use crate::case::{Case, boxes, noise, wave};
-use crate::compare::{both_ways, ensure};
+use crate::case::{Case, Setup, boxes, noise, wave};
+use crate::compare::both_ways;
+use crate::outcome::{Result, ensure};
+use crate::sample;
+use amric_backend::Backend;
 use amric_core::{IndexBox, Point, Precision, Real};
-use amric_gpu::{Backend, Cuda};
-use amric_kernels::{Bound, Covered, Layout};
+use amric_gpu::Cuda;
+use amric_kernels::{Bound, Covered, Layout, Preset};
 
 fn awkward_values<T: Real>(max: f64, tiny: f64, epsilon: f64, nans: [T; 3]) -> Result<Vec<Case>> {
     let layout = Layout::new(boxes(&[[17, 11, 9], [5, 7, 3], [8, 8, 8]]))?;
@@ -59,7 +61,8 @@ fn awkward_values<T: Real>(max: f64, tiny: f64, epsilon: f64, nans: [T; 3]) -> R
     Ok(cases)
 }
 
-pub fn pitfalls(cuda: &mut Cuda) -> Result {
+/// The awkward values in both precisions, and the smallest chunks.
+pub fn awkward_cases() -> Result<Vec<Case>> {
     let nans = [0x7fc0_0000, 0x7f80_0001, 0xffff_ffff].map(f32::from_bits);
     let (max, tiny) = (f32::MAX.into(), f32::from_bits(1).into());
     let mut cases = awkward_values(max, tiny, f32::EPSILON.into(), nans)?;
@@ -67,9 +70,13 @@ pub fn pitfalls(cuda: &mut Cuda) -> Result {
     cases.extend(awkward_values(f64::MAX, f64::from_bits(1), f64::EPSILON, nans)?);
     for cells in 0..=8 {
         let layout = Layout::new(boxes(&vec![[1; 3]; cells]))?;
-        cases.push(Case::rounded(Precision::F64, layout, (0, 1e-3), &wave));
+        cases.push(Case::rounded(Precision::F64, layout, Setup { ghost: 0, bound: 1e-3 }, &wave));
     }
-    both_ways(cuda, &cases).map(drop)
+    Ok(cases)
+}
+
+pub fn pitfalls(cuda: &mut Cuda) -> Result {
+    both_ways(cuda, &awkward_cases()?).map(drop)
 }
 
 /// Chunks that the kernels do not cover go to the CPU, and are counted.
@@ -82,19 +89,21 @@ pub fn settings(cuda: &mut Cuda) -> Result {
     let counts = |scale: f64| move |cell| (scale * wave(cell)).round();
     type Change = fn(&mut amric_kernels::Settings);
     type Field<'a> = &'a dyn Fn(Point) -> f64;
-    let table: [(Field<'_>, Change, bool); 9] = [
+    let table: [(Field<'_>, Change, bool); 10] = [
         (&wave, |settings| settings.bound = Bound::Lossless, true),
         (&wave, |settings| settings.bound = Bound::Abs(0.0), true),
         (&decades, |settings| settings.bound = Bound::PwRel(1e-2), true),
         (&wave, |settings| settings.covered = Covered::Drop, true),
         (&counts(900.0), |settings| settings.exact_counts = true, true),
+        (&tail, |settings| settings.conserve = Some(1e-6), true),
         (&counts(9.0), |_| (), false),
         (&|cell| 65536.0 - counts(3.0)(cell).abs(), |settings| settings.exact_counts = true, false),
         (&tail, |settings| settings.rewritable = true, false),
         (&tail, |settings| settings.exact_counts = true, false),
     ];
     for (row, (field, change, on_cpu)) in table.into_iter().enumerate() {
-        let mut case = Case::rounded(Precision::F64, layout.clone(), (1, 0.05), field);
+        let mut case =
+            Case::rounded(Precision::F64, layout.clone(), Setup { ghost: 1, bound: 0.05 }, field);
         change(&mut case.settings);
         let before = cuda.statistics().cpu_chunks;
         cuda.encode(&[case.on_host()])?;
@@ -103,4 +112,14 @@ pub fn settings(cuda: &mut Cuda) -> Result {
         both_ways(cuda, &[case])?;
     }
     Ok(())
+}
+
+/// A Nyx run at three bounds.
+pub fn plotfile(cuda: &mut Cuda) -> Result {
+    let (folder, before) = (sample::nyx32()?, cuda.statistics().cpu_chunks);
+    for relative in [1e-2, 1e-3, 1e-5] {
+        let bound = |span: f64| Bound::Abs(relative * span);
+        both_ways(cuda, &sample::read(folder.path(), Preset::Fast, &bound)?)?;
+    }
+    ensure(cuda.statistics().cpu_chunks == before, || "the CPU coded some chunks".into())
 }

@@ -1,6 +1,6 @@
 //! The checks pass on the stand-in, and what is missing from a machine is a clear error.
 
-use crate::{ORDERS, STAND_IN, run};
+use crate::support::{ORDERS, STAND_IN, run};
 use std::process::Command;
 
 fn passes(checks: &[&str], settings: &[(&str, &str)]) {
@@ -11,7 +11,7 @@ fn passes(checks: &[&str], settings: &[(&str, &str)]) {
 }
 
 fn fails(settings: &[(&str, &str)], reason: &str) {
-    let outcome = run(&["one-chunk"], settings);
+    let outcome = run(&["fast-chunk"], settings);
     assert_eq!(outcome.status, Some(1), "{}", outcome.output);
     assert!(outcome.output.contains(reason), "{}", outcome.output);
 }
@@ -21,6 +21,13 @@ fn chunks_and_values_equal_the_cpus_in_both_orders() {
     for order in ORDERS {
         passes(&["shapes", "values", "settings", "plotfile"], &[order]);
     }
+}
+
+#[test]
+fn zfp_equals_the_cpus_in_both_orders() {
+    let [forwards, backwards] = ORDERS;
+    passes(&["zfp-chunk", "zfp", "zfp-damage"], &[forwards]);
+    passes(&["zfp-chunk"], &[backwards]);
 }
 
 #[test]
@@ -37,12 +44,7 @@ fn tiny_chunks_and_huge_boxes_fit_the_buffers() {
 
 #[test]
 fn a_device_newer_than_the_compiler_works() {
-    passes(&["one-chunk"], &[("STAND_IN_CAPABILITY", "120")]);
-}
-
-#[test]
-fn the_benchmark_runs() {
-    passes(&["benchmark"], &[]);
+    passes(&["fast-chunk"], &[("STAND_IN_CAPABILITY", "120")]);
 }
 
 #[test]
@@ -80,7 +82,7 @@ fn a_library_without_the_functions_is_a_clear_error() {
 
 #[test]
 fn a_machine_without_cuda_gets_a_clear_error() {
-    let outcome = run(&["one-chunk"], &[("LD_LIBRARY_PATH", "")]);
+    let outcome = run(&["fast-chunk"], &[("LD_LIBRARY_PATH", "")]);
     // A machine that has a driver gets further, but must not panic either.
     let has_driver = std::path::Path::new("/proc/driver/nvidia").exists();
     let is_refused = outcome.status == Some(1) && outcome.output.contains("no NVIDIA driver");

@@ -1,7 +1,7 @@
 //! A benchmark's jobs, repeated, with their values side by side in one image of memory.
 
 use crate::codec::boxes::packed;
-use crate::driver::DeviceMemory;
+use crate::driver::memory::DeviceMemory;
 use crate::error::Result;
 use amric_backend::{DeviceSlice, EncodeJob, Error, Target, Values};
 use amric_core::{Real, View, with_real};
@@ -10,7 +10,7 @@ use amric_core::{Real, View, with_real};
 pub(super) struct Corpus<'a>(Vec<(&'a EncodeJob<'a>, usize)>);
 
 fn words(job: &EncodeJob<'_>) -> usize {
-    (job.layout.values() * job.values.precision().bytes()).div_ceil(size_of::<u64>())
+    job.raw_bytes().div_ceil(size_of::<u64>())
 }
 
 impl<'a> Corpus<'a> {

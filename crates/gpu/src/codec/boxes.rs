@@ -1,70 +1,69 @@
 //! Bringing a job's boxes to the device, and describing them to the kernels.
 
-use crate::driver::Pointers;
+use crate::driver::pointers::Pointers;
 use crate::error::Result;
-use crate::kernels::{self, Cells, Ptr};
-use crate::pipeline::{Batch, Cost, Source, TASK_ROOM, room};
-use amric_backend::{DeviceView, Values};
+use crate::kernels::declare::Ptr;
+use crate::kernels::records::{self, Cells};
+use crate::pipeline::arena::room;
+use crate::pipeline::batch::{Batch, TASK_ROOM};
+use crate::pipeline::link::HostBox;
+use crate::pipeline::schedule::{Cost, Room};
+use amric_backend::{DeviceView, EncodeJob, Values};
 use amric_core::{IndexBox, Precision, Real, View};
 use std::borrow::Cow;
 
 /// The boxes of a chunk as the kernels read them.
-pub(super) struct BoxTable {
-    boxes: Vec<kernels::Box>,
+pub(crate) struct BoxTable {
+    boxes: Vec<records::Box>,
     precision: Precision,
-    cells: u32,
-    pub(super) y_lines: u32,
-    pub(super) z_lines: u32,
 }
 
 impl BoxTable {
-    pub(super) fn size(boxes: usize) -> usize {
-        room::<kernels::Box>(boxes)
+    /// The mirrored memory for so many boxes.
+    pub(crate) fn size(boxes: usize) -> usize {
+        room::<records::Box>(boxes)
     }
 
     /// Takes boxes that are not empty, with at most a chunk's number of cells in all.
-    pub(super) fn new(views: impl Iterator<Item = DeviceView>, precision: Precision) -> Self {
-        let (mut cells, mut y_lines, mut z_lines) = (0, 0, 0);
+    pub(crate) fn new(views: impl Iterator<Item = DeviceView>, precision: Precision) -> Self {
+        let mut end = 0;
         let describe = |view: DeviceView| {
             let [nx, ny, nz] = view.region().shape().map(|side| side as u32);
-            let (first, first_y_line, first_z_line) = (cells, y_lines, z_lines);
-            (cells, y_lines, z_lines) =
-                (cells + nx * ny * nz, y_lines + nx * nz, z_lines + nx * ny);
-            kernels::Box {
+            let [row_stride, plane_stride] = view.strides().map(|stride| stride as u64);
+            let first = end;
+            end += nx * ny * nz;
+            records::Box {
                 values: Ptr::new(view.address()),
-                row_stride: view.strides()[0] as u64,
-                plane_stride: view.strides()[1] as u64,
+                row_stride,
+                plane_stride,
                 first,
-                end: cells,
+                end,
                 nx,
                 ny,
+                nz,
                 reciprocal_nx: u32::MAX / nx,
                 reciprocal_ny: u32::MAX / ny,
-                nz,
-                first_y_line,
-                first_z_line,
                 padding: 0,
             }
         };
-        Self { boxes: views.map(describe).collect(), precision, cells, y_lines, z_lines }
+        Self { boxes: views.map(describe).collect(), precision }
     }
 
-    pub(super) fn upload(&self, batch: &mut Batch<'_>) -> Cells {
+    pub(crate) fn upload(&self, batch: &mut Batch<'_>) -> Cells {
         Cells {
             boxes: batch.table(&self.boxes),
             box_count: self.boxes.len() as u32,
-            count: self.cells,
+            count: self.boxes.last().map_or(0, |last| last.end),
             is_double: (self.precision == Precision::F64).into(),
         }
     }
 }
 
-/// What any job on so many cells and boxes costs.
-pub(super) fn base_cost(cells: usize, boxes: usize, precision: Precision, on_host: bool) -> Cost {
-    let raw = cells * precision.bytes();
-    let on_host = if on_host { raw } else { 0 };
+/// What any job costs, for values of `raw` bytes in so many boxes.
+pub(super) fn base_cost(raw: usize, boxes: usize, is_on_host: bool) -> Cost {
+    let on_host = if is_on_host { raw } else { 0 };
     let mirrored = room::<u8>(on_host) + BoxTable::size(boxes) + TASK_ROOM;
-    Cost { raw, on_host, mirrored, scratch: 0 }
+    Cost { raw, on_host, room: Room { mirrored, scratch: 0 } }
 }
 
 /// Views of boxes whose values follow one another from `address` on.
@@ -107,33 +106,34 @@ pub(crate) fn check_pointers(values: &Values<'_>, mut pointers: Pointers<'_>) ->
     })
 }
 
-/// Queues the upload of the values that are on the host, and says where all boxes then lie.
+/// Queues the upload of the values that are on the host, and says where each job's boxes then lie.
 pub(super) fn bring<'a>(
     batch: &mut Batch<'_>,
-    jobs: impl Iterator<Item = (&'a [IndexBox], &'a Values<'a>)>,
+    jobs: &[&'a EncodeJob<'a>],
 ) -> Result<Vec<Cow<'a, [DeviceView]>>> {
-    fn add<'a, T: Real>(views: &[View<'a, T>], start: &mut usize, sources: &mut Vec<Source<'a>>) {
+    fn add<'a, T: Real>(views: &[View<'a, T>], end: &mut usize, boxes: &mut Vec<HostBox<'a>>) {
         for view in views {
-            sources.push(Source::new(view, *start));
-            *start += view.region.cells() * size_of::<T>();
+            boxes.push(HostBox::new(view, *end));
+            *end += view.region.cells() * size_of::<T>();
         }
     }
-    let (mut sources, mut size, mut starts) = (Vec::new(), 0, Vec::new());
-    for (boxes, values) in jobs {
-        starts.push((boxes, values, size as u64));
-        match values {
-            Values::F32(views) => add(views, &mut size, &mut sources),
-            Values::F64(views) => add(views, &mut size, &mut sources),
+    let (mut boxes, mut starts) = (Vec::new(), Vec::new());
+    let mut end = 0;
+    for job in jobs {
+        starts.push(end as u64);
+        match &job.values {
+            Values::F32(views) => add(views, &mut end, &mut boxes),
+            Values::F64(views) => add(views, &mut end, &mut boxes),
             Values::Device(..) => {}
         }
-        size = room::<u8>(size);
+        end = room::<u8>(end);
     }
-    let span = batch.mirrored(size);
-    batch.send(span, &sources)?;
+    let span = batch.mirrored(end);
+    batch.send(span, &boxes)?;
     let base = batch.device(span).address();
-    let place = |(boxes, values, start): (_, &'a Values<'a>, _)| match values {
+    let place = |(job, start): (&&'a EncodeJob<'a>, u64)| match &job.values {
         Values::Device(_, views) => Cow::Borrowed(&views[..]),
-        _ => packed(boxes, base + start, values.precision()).collect(),
+        on_host => packed(job.layout.boxes(), base + start, on_host.precision()).collect(),
     };
-    Ok(starts.into_iter().map(place).collect())
+    Ok(jobs.iter().zip(starts).map(place).collect())
 }

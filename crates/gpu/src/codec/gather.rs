@@ -2,21 +2,28 @@
 
 use super::boxes::{BoxTable, base_cost, bring};
 use crate::error::Result;
-use crate::kernels::{GATHER, Gathering};
-use crate::pipeline::{Batch, Cost, room};
+use crate::kernels::general::GATHER;
+use crate::kernels::records::Gathering;
+use crate::pipeline::arena::room;
+use crate::pipeline::batch::Batch;
+use crate::pipeline::runner::{Direction, Pipeline};
+use crate::pipeline::schedule::{Cost, Room};
 use amric_backend::{Chunk, EncodeJob, Values};
 use amric_core::{View, with_real};
 
-pub(crate) fn cost(job: &&EncodeJob<'_>) -> Cost {
-    let base =
-        base_cost(job.layout.values(), job.layout.boxes().len(), job.values.precision(), false);
-    base + Cost { mirrored: room::<u8>(base.raw), ..Cost::default() }
+pub(crate) fn encode(pipeline: &mut Pipeline, jobs: Vec<&EncodeJob<'_>>) -> Result<Vec<Chunk>> {
+    pipeline.run(Direction::Encode, jobs, cost, encode_batch)
 }
 
-pub(crate) fn encode(batch: &mut Batch<'_>, jobs: Vec<&EncodeJob<'_>>) -> Result<Vec<Chunk>> {
-    let views = bring(batch, jobs.iter().map(|job| (job.layout.boxes(), &job.values)))?;
+fn cost(job: &&EncodeJob<'_>) -> Cost {
+    let copy = Room { mirrored: room::<u8>(job.raw_bytes()), scratch: 0 };
+    base_cost(job.raw_bytes(), job.layout.boxes().len(), false) + copy
+}
+
+fn encode_batch(batch: &mut Batch<'_>, jobs: Vec<&EncodeJob<'_>>) -> Result<Vec<Chunk>> {
+    let views = bring(batch, &jobs)?;
     let (copies, all) = batch.together(|batch| -> Vec<_> {
-        jobs.iter().map(|job| batch.mirrored::<u8>(cost(job).raw)).collect()
+        jobs.iter().map(|job| batch.mirrored::<u8>(job.raw_bytes())).collect()
     });
     let task = |i: usize| Gathering {
         cells: BoxTable::new(views[i].iter().copied(), jobs[i].values.precision()).upload(batch),
@@ -24,7 +31,7 @@ pub(crate) fn encode(batch: &mut Batch<'_>, jobs: Vec<&EncodeJob<'_>>) -> Result
     };
     let tasks = (0..jobs.len()).map(task).collect();
     let mut tasks = batch.tasks(tasks);
-    batch.launch(GATHER, &mut tasks, |task| task.cells.blocks())?;
+    batch.launch(GATHER, &mut tasks, |task| task.cells.blocks());
     batch.download(all)?;
     batch.wait()?;
     let (cpu, copies) = (batch.cpu(), copies.iter().map(|copy| batch.host(*copy)));

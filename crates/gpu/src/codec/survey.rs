@@ -1,76 +1,46 @@
-//! The first pass over a chunk's values: their range, and a sample to choose the lattice from.
+//! What a pass over values finds: their range, and whether they are of a special kind.
 
 use super::boxes::{BoxTable, base_cost};
 use crate::error::Result;
-use crate::kernels::{CORNERS, Cells, PICK, Reading, SURVEY, Site, Survey, THREADS};
-use crate::pipeline::{Batch, Cost, Span, room};
+use crate::kernels::general::SURVEY;
+use crate::kernels::records::{Cells, Reading, Survey};
+use crate::pipeline::batch::Batch;
+use crate::pipeline::runner::{Direction, Pipeline};
+use crate::pipeline::schedule::Cost;
 use amric_backend::DeviceView;
-use amric_core::{IndexBox, Precision, Range, limits};
-use amric_kernels::parts::{self, COUNT_LIMIT, MAX_SITES};
+use amric_core::{Precision, Range, limits};
+use amric_kernels::parts::{self, COUNT_LIMIT};
 
-/// The most cells in one job of a range scan.
+/// The most cells in one portion of a scan for the range.
 const PORTION_CELLS: usize = 1 << 22;
 
-/// A chunk's values on the device, and what the first pass found.
-pub(super) struct Surveyed {
-    pub(super) cells: Cells,
-    pub(super) survey: Survey,
-    pub(super) sample: Span<[f64; CORNERS]>,
-}
-
 impl Survey {
-    pub(super) fn range(&self) -> Range {
+    /// The range of the finite values. This undoes `key_of` in `survey.cu`.
+    pub(crate) fn range(&self) -> Range {
         let value = |key: u64| f64::from_bits(if key >> 63 == 1 { key ^ 1 << 63 } else { !key });
-        // Adding zero turns -0 into +0.
+        // The arithmetic turns -0 into +0.
         Range { min: 0.0 - value(self.negated_least), max: value(self.greatest) + 0.0 }
     }
 
-    pub(super) fn only_counts(&self) -> bool {
+    /// What the choice of how to store a chunk depends on.
+    pub(super) fn facts(&self) -> parts::Survey {
         let Range { min, max } = self.range();
-        self.fractional == 0 && -COUNT_LIMIT < min && max < COUNT_LIMIT
+        let only_counts = self.fractional == 0 && -COUNT_LIMIT < min && max < COUNT_LIMIT;
+        parts::Survey { constant: self.varied == 0, only_counts }
     }
 }
 
-/// The mirrored memory that [`survey`] takes for a chunk, beyond its boxes.
-pub(super) fn size(cells: usize) -> usize {
-    let sites = cells.min(MAX_SITES);
-    room::<Survey>(1) + room::<Site>(sites) + room::<[f64; CORNERS]>(sites)
-}
-
-/// The cells whose values [`parts::Lattice::choose`] needs.
-pub(super) fn sites(boxes: &[IndexBox]) -> Vec<Site> {
-    let site =
-        |site: &parts::Site| Site { index: site.index as u32, at: site.at.map(|a| a as u32) };
-    parts::sample(boxes.iter().copied()).iter().map(site).collect()
-}
-
-pub(super) fn survey(
-    batch: &mut Batch<'_>,
-    chunks: &[(BoxTable, Vec<Site>)],
-) -> Result<Vec<Surveyed>> {
-    let ((surveys, samples), findings) = batch.together(|batch| {
-        let surveys = batch.mirrored::<Survey>(chunks.len());
-        (surveys, chunks.iter().map(|(_, sites)| batch.mirrored(sites.len())).collect::<Vec<_>>())
-    });
+/// Surveys chunks in a pass of its own, and waits for that. It takes no room beyond any job's.
+pub(crate) fn survey(batch: &mut Batch<'_>, chunks: &[Cells]) -> Result<Vec<Survey>> {
+    let surveys = batch.mirrored::<Survey>(chunks.len());
     batch.zero(surveys)?;
-    let task = |(i, (boxes, sites)): (usize, &(BoxTable, Vec<Site>))| Reading {
-        cells: boxes.upload(batch),
-        survey: batch.device(surveys).skip(i),
-        sites: batch.table(sites),
-        sample: batch.device(samples[i]).cast(),
-        site_count: sites.len() as u64,
-    };
-    let tasks = chunks.iter().enumerate().map(task).collect();
+    let task = |i: usize| Reading { cells: chunks[i], survey: batch.device(surveys).skip(i) };
+    let tasks = (0..chunks.len()).map(task).collect();
     let mut tasks = batch.tasks(tasks);
-    batch.launch(SURVEY, &mut tasks, |task| task.cells.blocks())?;
-    batch
-        .launch(PICK, &mut tasks, |task| (task.site_count as usize * CORNERS).div_ceil(THREADS))?;
-    batch.download(findings)?;
+    batch.launch(SURVEY, &mut tasks, |task| task.cells.blocks());
+    batch.download(surveys)?;
     batch.wait()?;
-    let found = tasks.items().iter().zip(batch.host(surveys)).zip(samples);
-    Ok(found
-        .map(|((task, &survey), sample)| Surveyed { cells: task.cells, survey, sample })
-        .collect())
+    Ok(batch.host(surveys).to_vec())
 }
 
 /// Some of the boxes of one item whose range is wanted.
@@ -112,13 +82,18 @@ pub(crate) fn portions(
     Ok(portions)
 }
 
-pub(crate) fn cost(portion: &&Portion) -> Cost {
-    let base = base_cost(portion.cells, portion.views.len(), portion.precision, false);
-    base + Cost { mirrored: size(0), ..Cost::default() }
+/// The range of the finite values in each portion.
+pub(crate) fn ranges(pipeline: &mut Pipeline, portions: Vec<&Portion>) -> Result<Vec<Range>> {
+    pipeline.run(Direction::Encode, portions, cost, ranges_of_batch)
 }
 
-pub(crate) fn ranges(batch: &mut Batch<'_>, portions: Vec<&Portion>) -> Result<Vec<Range>> {
-    let describe = |p: &Portion| (BoxTable::new(p.views.iter().copied(), p.precision), Vec::new());
-    let chunks = batch.cpu().map(portions, describe);
-    Ok(survey(batch, &chunks)?.iter().map(|found| found.survey.range()).collect())
+fn cost(portion: &&Portion) -> Cost {
+    base_cost(portion.cells * portion.precision.bytes(), portion.views.len(), false)
+}
+
+fn ranges_of_batch(batch: &mut Batch<'_>, portions: Vec<&Portion>) -> Result<Vec<Range>> {
+    let describe = |of: &Portion| BoxTable::new(of.views.iter().copied(), of.precision);
+    let tables = batch.cpu().map(portions, describe);
+    let cells: Vec<Cells> = tables.iter().map(|table| table.upload(batch)).collect();
+    Ok(survey(batch, &cells)?.iter().map(Survey::range).collect())
 }

@@ -1,6 +1,6 @@
 //! Finding devices, and holding one's primary context.
 
-use super::check;
+use super::status::{check, cu};
 use crate::error::{Failure, Result};
 use cudarc::driver::sys::{self, CUdevice_attribute, CUresult};
 use std::ffi::CStr;

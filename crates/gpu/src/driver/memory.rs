@@ -1,6 +1,7 @@
 //! Device memory and pinned host memory.
 
-use super::{Context, check};
+use super::context::Context;
+use super::status::{check, cu};
 use crate::error::{Failure, Result};
 use cudarc::driver::sys::{self, CUresult};
 use std::ptr::null_mut;

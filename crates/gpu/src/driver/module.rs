@@ -1,6 +1,7 @@
 //! Compiled kernels, loaded on a device.
 
-use super::{Compiled, Context};
+use super::context::Context;
+use super::status::cu;
 use crate::error::Result;
 use cudarc::driver::sys;
 use std::ffi::CStr;
@@ -18,9 +19,9 @@ unsafe impl Send for Module {}
 unsafe impl Sync for Module {}
 
 impl Module {
-    pub(crate) fn load(context: &Arc<Context>, compiled: &Compiled) -> Result<Self> {
-        let (mut handle, image) = (null_mut(), compiled.image.as_ptr().cast());
-        // SAFETY: the image is NVRTC's output, unchanged.
+    pub(crate) fn load(context: &Arc<Context>, image: &[u8]) -> Result<Self> {
+        let (mut handle, image) = (null_mut(), image.as_ptr().cast());
+        // SAFETY: the image is NVRTC's output, unchanged, as a checksum shows if it was cached.
         context.enter(|| unsafe { cu!(cuModuleLoadData(&mut handle, image)) })?;
         Ok(Self { context: context.clone(), handle })
     }

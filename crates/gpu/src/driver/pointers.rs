@@ -1,6 +1,7 @@
 //! What the driver knows about a caller's pointers.
 
-use super::Context;
+use super::context::Context;
+use super::status::cu;
 use crate::error::{Failure, Result};
 use cudarc::driver::sys::{CUmemorytype, CUpointer_attribute};
 use std::ops::Range;

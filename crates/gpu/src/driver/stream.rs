@@ -1,12 +1,22 @@
 //! Streams, the work that they queue, and the events that order and time it.
 
-use super::{Context, Module, check};
+use super::context::Context;
+use super::module::Module;
+use super::status::{check, cu};
 use crate::error::{Failure, Result};
 use bytemuck::Pod;
-use cudarc::driver::sys::{self, CUevent, CUresult};
+use cudarc::driver::sys::{self, CUevent, CUevent_flags, CUresult};
 use std::ffi::CStr;
 use std::ptr::null_mut;
 use std::sync::{Arc, LazyLock};
+
+/// The size of a launch.
+#[derive(Clone, Copy)]
+pub(crate) struct Grid {
+    pub(crate) blocks: u32,
+    /// In each block.
+    pub(crate) threads: u32,
+}
 
 /// A queue of device work that never waits for the caller's default stream.
 pub(crate) struct Stream {
@@ -50,7 +60,7 @@ impl Stream {
         self.context.enter(|| unsafe { cu!(cuMemsetD8Async(at, 0, len, self.handle)) })
     }
 
-    /// Queues the kernel `name` with `shape[0]` thread blocks of `shape[1]` threads.
+    /// Queues the kernel `name`.
     ///
     /// # Safety
     /// The kernel must take one `A`, and the memory that it reaches must outlive its run.
@@ -58,7 +68,7 @@ impl Stream {
         &self,
         module: &Module,
         name: &CStr,
-        [blocks, threads]: [u32; 2],
+        Grid { blocks, threads }: Grid,
         mut argument: A,
     ) -> Result<()> {
         let mut arguments = [(&raw mut argument).cast()];
@@ -130,10 +140,20 @@ static ELAPSED_TIME: LazyLock<Option<ElapsedTime>> =
     });
 
 impl Event {
-    pub(crate) fn new(context: &Arc<Context>) -> Result<Self> {
+    /// An event that can only be waited for, which is cheaper than one that reads the clock.
+    pub(crate) fn for_order(context: &Arc<Context>) -> Result<Self> {
+        Self::new(context, CUevent_flags::CU_EVENT_DISABLE_TIMING)
+    }
+
+    /// An event that also notes when it is reached.
+    pub(crate) fn for_timing(context: &Arc<Context>) -> Result<Self> {
+        Self::new(context, CUevent_flags::CU_EVENT_DEFAULT)
+    }
+
+    fn new(context: &Arc<Context>, flags: CUevent_flags) -> Result<Self> {
         let mut handle = null_mut();
         // SAFETY: the pointer is to a local.
-        context.enter(|| unsafe { cu!(cuEventCreate(&mut handle, 0)) })?;
+        context.enter(|| unsafe { cu!(cuEventCreate(&mut handle, flags as u32)) })?;
         Ok(Self { context: context.clone(), handle })
     }
 
@@ -142,7 +162,7 @@ impl Event {
         self.context.enter(|| unsafe { cu!(cuEventSynchronize(self.handle)) })
     }
 
-    /// The seconds from `earlier` to this event. Both have been reached.
+    /// The seconds from `earlier` to this event. Both are for timing, and have been reached.
     pub(crate) fn since(&self, earlier: &Self) -> Result<f64> {
         let elapsed_time = ELAPSED_TIME.ok_or(Failure::NoDriver)?;
         let mut milliseconds = 0.0;

@@ -1,4 +1,4 @@
-// Finding a chunk's cells in its boxes, and the kernels that only read them.
+// Finding a chunk's cells in its boxes, and reading and writing their values.
 
 struct Division {
     u32 quotient, rest;
@@ -20,16 +20,23 @@ DEVICE Cell cell_at(const Box &box, u32 index) {
     return {rows.rest, planes.rest, planes.quotient};
 }
 
-// The box that holds the cell of this number, or the line, if `first` counts lines.
-DEVICE const Box *box_at(const Cells &cells, u32 number, u32 Box::*first = &Box::first) {
+// The box that holds the cell of this number.
+DEVICE const Box *box_at(const Cells &cells, u32 index) {
     const Box *boxes = cells.boxes;
-    return boxes + last_at_most(number, cells.box_count, [=](u32 i) { return boxes[i].*first; });
+    return boxes + last_at_most(index, cells.box_count, [=](u32 i) { return boxes[i].first; });
+}
+
+// The values from a box's first cell to this one.
+DEVICE u64 offset_of(const Box &box, Cell cell) {
+    return cell.x + cell.y * box.row_stride + cell.z * box.plane_stride;
+}
+
+DEVICE u64 load_offset(const Cells &cells, const Box &box, u64 offset) {
+    return cells.is_double ? ((const u64 *)box.values)[offset] : ((const u32 *)box.values)[offset];
 }
 
 DEVICE u64 load_bits(const Cells &cells, const Box &box, u32 index) {
-    Cell cell = cell_at(box, index);
-    u64 offset = cell.x + cell.y * box.row_stride + cell.z * box.plane_stride;
-    return cells.is_double ? ((const u64 *)box.values)[offset] : ((const u32 *)box.values)[offset];
+    return load_offset(cells, box, offset_of(box, cell_at(box, index)));
 }
 
 DEVICE u64 bits_at(const Cells &cells, u32 index) {
@@ -45,12 +52,19 @@ DEVICE double value_of(const Cells &cells, u64 bits) {
     return cells.is_double ? __longlong_as_double(bits) : __uint_as_float(bits);
 }
 
+// The bits of `value`, rounded to the chunk's precision.
+DEVICE u64 bits_of(const Cells &cells, double value) {
+    return cells.is_double ? __double_as_longlong(value) : __float_as_uint(value);
+}
+
 // Rounds to the chunk's precision.
 DEVICE double narrow(const Cells &cells, double value) {
     return cells.is_double ? value : (float)value;
 }
 
-DEVICE double hold(double value, double low, double high) {
+// NaN becomes `low`, as on the CPU.
+template <class Real>
+DEVICE Real hold(Real value, Real low, Real high) {
     value = value > low ? value : low;
     return value < high ? value : high;
 }
@@ -73,95 +87,21 @@ DEVICE void walk_tile(const Cells &cells, u32 tile, Visit visit) {
     }
 }
 
-// Appends `COUNT` items and drops the first ones. An index that is not a constant would move the
-// array out of the registers.
-template <u32 COUNT, class T, class Item>
-DEVICE void shift_in(T (&items)[CELLS_PER_LANE], Item item) {
-#pragma unroll
-    for (u32 i = COUNT; i < CELLS_PER_LANE; i++) items[i - COUNT] = items[i];
-#pragma unroll
-    for (u32 i = 0; i < COUNT; i++) items[CELLS_PER_LANE - COUNT + i] = item(i);
-}
-
-// Fills `results` with `read(box, index)` for each of this lane's cells. Within one box there are
-// no branches, so the loads for `TOGETHER` cells are in flight at once.
-template <u32 TOGETHER, class T, class Read>
-DEVICE void read_tile(const Cells &cells, u32 tile, T (&results)[CELLS_PER_LANE], Read read) {
-    for (T &result : results) result = 0;
+// Loads each of this lane's cells. Past the end, the last repeats.
+DEVICE void load_tile(const Cells &cells, u32 tile, u64 (&bits)[CELLS_PER_LANE]) {
     Box box = *box_at(cells, tile * TILE);
     if ((tile + 1) * TILE <= box.end) {
-#pragma unroll 1
-        for (u32 round = 0; round < CELLS_PER_LANE; round += TOGETHER)
-            shift_in<TOGETHER>(results,
-                               [&](u32 i) { return read(box, index_in(tile, round + i)); });
-    } else {
-        walk_tile(cells, tile, [&](u32, const Box &box, u32 index) {
-            shift_in<1>(results, [&](u32) { return read(box, index); });
-        });
-    }
-}
-
-DEVICE void load_tile(const Cells &cells, u32 tile, u64 (&bits)[CELLS_PER_LANE]) {
-    auto load = [&](const Box &box, u32 index) { return load_bits(cells, box, index); };
-    read_tile<16>(cells, tile, bits, load);
-}
-
-// A key that orders as the finite values do, and is never 0.
-DEVICE u64 ordered(double value) {
-    i64 bits = __double_as_longlong(value);
-    return bits ^ (bits >> 63 | 1ull << 63);
-}
-
-// The range of the finite values, and whether all values are alike or could be counts.
-KERNEL(survey, Reading) {
-    u32 tile = tile_of(block);
-    if (!has_tile(task.cells, tile)) return;
-    u64 bits[CELLS_PER_LANE];
-    load_tile(task.cells, tile, bits);
-    const double INFINITE = __longlong_as_double(0x7ffull << 52);
-    double low = INFINITE, high = -INFINITE;
-    u64 first = bits_at(task.cells, 0);
-    bool varied = false, fractional = false;
+        // Within one box there are no branches, so all loads are in flight at once.
 #pragma unroll
-    for (u32 round = 0; round < CELLS_PER_LANE; round++) {
-        double value = value_of(task.cells, bits[round]);
-        varied |= bits[round] != first;
-        if (!(fabs(value) < INFINITE)) continue;
-        low = value < low ? value : low;
-        high = value > high ? value : high;
-        fractional |= rint(value) != value;
+        for (u32 round = 0; round < CELLS_PER_LANE; round++)
+            bits[round] = load_bits(cells, box, index_in(tile, round));
+        return;
     }
-    auto larger = [](u64 a, u64 b) { return max(a, b); };
-    u64 least = across_warp(ordered(-low), larger), greatest = across_warp(ordered(high), larger);
-    varied = __ballot_sync(ALL_LANES, varied);
-    fractional = __ballot_sync(ALL_LANES, fractional);
-    if (lane() > 0) return;
-    atomicMax(&task.survey->negated_least, least);
-    atomicMax(&task.survey->greatest, greatest);
-    if (tile == 0) task.survey->first = first;
-    if (varied) atomicOr(&task.survey->varied, 1u);
-    if (fractional) atomicOr(&task.survey->fractional, 1u);
-}
-
-// Copies the cells that the host chooses a lattice from, with NaN for those outside their box.
-KERNEL(pick, Reading) {
-    u32 i = block * THREADS + threadIdx.x, corner = i % CORNERS;
-    if (i / CORNERS >= task.site_count) return;
-    Site site = task.sites[i / CORNERS];
-    Box box = task.cells.boxes[site.index];
-    i32 x = site.at[0] - (corner & 1), y = site.at[1] - (corner >> 1 & 1),
-        z = site.at[2] - (corner >> 2);
-    if ((x | y | z) < 0) task.sample[i] = __longlong_as_double(-1);
-    else
-        task.sample[i] = value_of(
-            task.cells, load_bits(task.cells, box, box.first + (z * box.ny + y) * box.nx + x));
-}
-
-// Copies a chunk that the CPU must code, without its gaps.
-KERNEL(gather, Gathering) {
-    u32 tile = tile_of(block);
-    if (!has_tile(task.cells, tile)) return;
-    walk_tile(task.cells, tile, [&](u32, const Box &box, u32 index) {
-        store_bits(task.cells, task.into, index, load_bits(task.cells, box, index));
+    for (u64 &cell : bits) cell = 0;
+    walk_tile(cells, tile, [&](u32, const Box &box, u32 index) {
+        // Each is shifted in, since an index that is not a constant would move the array to memory.
+#pragma unroll
+        for (u32 i = 1; i < CELLS_PER_LANE; i++) bits[i - 1] = bits[i];
+        bits[CELLS_PER_LANE - 1] = load_bits(cells, box, index);
     });
 }

@@ -1,12 +1,10 @@
 // What all kernels share: how a launch is split over tasks, and sums across a warp or a block.
 //
 // A task is one chunk or one of its streams. A tile is TILE consecutive cells of a chunk, and the
-// work of one warp: that is what one byte of a sparse stream's last layer stands for.
+// work of one warp.
 
 constexpr u32 ALL_LANES = 0xffffffff;
 constexpr u32 CELLS_PER_LANE = TILE / WARP;
-// Blocks that must fit a multiprocessor together. This leaves a thread 80 registers.
-constexpr u32 MIN_BLOCKS = 3;
 
 #define DEVICE __device__ __forceinline__
 
@@ -32,16 +30,23 @@ DEVICE u32 last_at_most(u32 most, u32 count, Key key) {
     return found;
 }
 
-// Opens a kernel whose body gets its `task`, and the number of its `block` within that task.
-#define KERNEL(name, Task)                                                                  \
+// One launch serves all tasks of a batch: each thread block looks up the task that it belongs to.
+// `min_blocks` must fit a multiprocessor together, and so share its 65,536 registers.
+#define OPEN_TASK(name, Task, min_blocks)                                                   \
     DEVICE void name##_block(const Task task, u32 block);                                   \
-    extern "C" __global__ void __launch_bounds__(THREADS, MIN_BLOCKS) name(Launch launch) { \
+    extern "C" __global__ void __launch_bounds__(THREADS, min_blocks) name(Launch launch) { \
         const u32 *firsts = launch.first_blocks;                                            \
         u32 i = last_at_most(blockIdx.x, launch.count, [=](u32 i) { return firsts[i]; });   \
         name##_block(((const Task *)launch.tasks)[i], blockIdx.x - firsts[i]);              \
     }                                                                                       \
     DEVICE void name##_block(const Task task, u32 block)
 
+// Opens a kernel whose body gets its `task`, and the number of its `block` within that task. A
+// thread has 80 registers, or up to 255 in a large kernel.
+#define KERNEL(name, Task) OPEN_TASK(name, Task, 3)
+#define LARGE_KERNEL(name, Task) OPEN_TASK(name, Task, 1)
+
+// Joins the values of all lanes in a butterfly, so that each lane has the result.
 template <class T, class Join>
 DEVICE T across_warp(T value, Join join) {
     for (u32 bit = WARP / 2; bit; bit /= 2)
@@ -58,6 +63,7 @@ struct Prefix {
     u32 before, total;
 };
 
+// The sums over the lanes below this one and over all, by doubling (Hillis and Steele).
 DEVICE Prefix warp_prefix(u32 value) {
     u32 sum = value;
     for (u32 distance = 1; distance < WARP; distance *= 2) {
@@ -83,18 +89,13 @@ DEVICE u32 block_prefix(u32 value, u32 &running) {
     return before;
 }
 
-// Turns a row of sizes into offsets. One block does a row.
-KERNEL(prefix_sums, Row) {
+// Turns sizes into offsets. It is the work of one whole block.
+DEVICE void sum_sizes(const Sizes &sizes) {
     u32 running = 0;
-    for (u32 first = 0; first < task.count; first += THREADS) {
+    for (u32 first = 0; first < sizes.count; first += THREADS) {
         u32 i = first + threadIdx.x;
-        u32 before = block_prefix(i < task.count ? task.items[i] : 0, running);
-        if (i < task.count) task.items[i] = before;
+        u32 before = block_prefix(i < sizes.count ? sizes.items[i] : 0, running);
+        if (i < sizes.count) sizes.items[i] = before;
     }
-    if (threadIdx.x == 0) *task.total = running;
-}
-
-extern "C" __global__ void __launch_bounds__(THREADS) fetch(Fetch copy) {
-    u32 i = blockIdx.x * THREADS + threadIdx.x;
-    if (i < copy.vectors) ((Vector *)copy.to)[i] = ((const Vector *)copy.from)[i];
+    if (threadIdx.x == 0) *sizes.total = running;
 }

@@ -86,4 +86,4 @@ macro_rules! records {
     };
 }
 
-pub(super) use {constants, records};
+pub(crate) use {constants, records};

@@ -1,240 +1,253 @@
-//! One batch's use of a set of buffers: its memory, its copies and its events.
+//! One batch's use of a slot: its memory, and the work that it queues.
 
-use super::timeline::Interval;
-use super::{Cost, Shared};
-use crate::driver::{Context, DeviceMemory, Event, PinnedMemory, Stream};
+use super::arena::{Arena, Span, room};
+use super::device::Device;
+use super::slot::Slot;
+use super::timeline::{Activity, Interval, Stopwatch};
+use crate::driver::stream::{Event, Grid, Stream};
 use crate::error::Result;
-use crate::kernels::Ptr;
+use crate::kernels::declare::Ptr;
+use crate::kernels::general::FETCH;
+use crate::kernels::program::{Kernel, Program};
+use crate::kernels::records::{Fetch, Launch, THREADS};
 use amric_backend::{Cpu, Statistics};
 use bytemuck::Pod;
 use std::ffi::CStr;
-use std::marker::PhantomData;
-use std::sync::Arc;
 
-/// Every array starts at a multiple of this, so that kernels may use the widest loads.
-const ALIGNMENT: usize = 16;
-/// Room for a batch's own padding, over what its jobs ask for.
-const SLACK: usize = 4096;
+/// The mirrored memory that one job's tasks and their first blocks may take, over all launches.
+pub(crate) const TASK_ROOM: usize = 2048;
 
-/// The memory that an array of `len` items takes.
-pub(crate) const fn room<T>(len: usize) -> usize {
-    (len * size_of::<T>()).next_multiple_of(ALIGNMENT)
+/// Tasks for kernels, on the host and on the device. A task is a chunk, or a part of one.
+pub(crate) struct Tasks<T> {
+    items: Vec<T>,
+    device: Ptr<T>,
+    /// The first block of each task in the last launch. The next one often has the same.
+    first_blocks: Vec<u32>,
+    first_blocks_on_device: Ptr<u32>,
 }
 
-/// An array that lies at the same offset in device memory and in pinned memory.
-#[derive(Debug)]
-pub(crate) struct Span<T> {
-    pub(super) offset: usize,
-    pub(super) len: usize,
-    item: PhantomData<fn() -> T>,
-}
-
-impl<T> Span<T> {
-    /// The array's bytes, with its padding.
-    pub(super) fn bytes(self) -> Span<u8> {
-        Span { offset: self.offset, len: room::<T>(self.len), item: PhantomData }
+impl<T> Tasks<T> {
+    pub(crate) fn items(&self) -> &[T] {
+        &self.items
     }
 }
 
-impl<T> Clone for Span<T> {
-    fn clone(&self) -> Self {
-        *self
-    }
+/// A kernel with its argument, ready to be queued.
+struct Call<A> {
+    program: &'static Program,
+    name: &'static CStr,
+    blocks: usize,
+    argument: A,
 }
 
-impl<T> Copy for Span<T> {}
-
-struct Buffers {
-    device: DeviceMemory,
-    pinned: PinnedMemory,
-}
-
-/// A stream with its set of buffers, which outlive a call and only ever grow.
-pub(super) struct Lane {
-    pub(super) stream: Stream,
-    buffers: Option<Buffers>,
-    events: Vec<Event>,
-}
-
-impl Lane {
-    pub(super) fn new(context: &Arc<Context>) -> Result<Self> {
-        Ok(Self { stream: Stream::new(context)?, buffers: None, events: Vec::new() })
-    }
-
-    /// The room in the buffers.
-    pub(super) fn held(&self) -> Cost {
-        let (device, pinned) = match &self.buffers {
-            Some(Buffers { device, pinned }) => (device.len(), pinned.len()),
-            None => return Cost::default(),
-        };
-        Cost { mirrored: pinned - SLACK, scratch: device - pinned - SLACK, ..Cost::default() }
-    }
-
-    pub(super) fn holds(&self, need: Cost) -> bool {
-        let held = self.held();
-        self.buffers.is_some() && need.mirrored <= held.mirrored && need.scratch <= held.scratch
-    }
-
-    /// Makes room for `need`, and returns the number of allocations that this took.
-    pub(super) fn reserve(&mut self, context: &Arc<Context>, need: Cost) -> Result<u64> {
-        if self.holds(need) {
-            return Ok(0);
-        }
-        let held = self.held();
-        let mirrored = room::<u8>(need.mirrored.max(held.mirrored)) + SLACK;
-        let scratch = need.scratch.max(held.scratch) + SLACK;
-        self.buffers = None;
-        let device = DeviceMemory::new(context, mirrored + scratch)?;
-        self.buffers = Some(Buffers { device, pinned: PinnedMemory::new(context, mirrored)? });
-        Ok(2)
-    }
-}
-
-/// Queues a batch's work on its lane. Mirrored arrays fill the buffers from the bottom, and scratch
-/// arrays the device memory above them.
+/// Queues a batch's work on its slot. The work runs in the order of the calls.
 pub(crate) struct Batch<'a> {
-    pub(super) shared: &'a Shared,
+    pub(super) device: &'a Device,
     pub(super) stream: &'a Stream,
+    pub(super) arena: Arena<'a>,
     pub(super) events: &'a mut Vec<Event>,
-    buffers: &'a Buffers,
-    mirrored: usize,
-    scratch: usize,
     events_used: usize,
-    /// For each timed piece of work: its kernel, and its events before and after.
-    pub(super) timed: Vec<(Option<&'static CStr>, [usize; 2])>,
-    /// Tables that the next kernel needs.
-    pub(super) tables: Vec<Span<u8>>,
+    /// Launches are held back until other work follows, so that one fetch brings all their tables.
+    held_back: Vec<Call<Launch>>,
+    /// Whether work may still be running.
+    is_busy: bool,
     /// Whether the device may be writing to the pinned memory.
-    downloading: bool,
+    is_downloading: bool,
+    pub(super) stopwatch: Stopwatch<'a>,
     pub(super) counts: Statistics,
 }
 
 impl<'a> Batch<'a> {
-    pub(super) fn new(shared: &'a Shared, lane: &'a mut Lane) -> Self {
-        let buffers = lane.buffers.as_ref().expect("a lane has buffers before it gets work");
+    pub(super) fn new(device: &'a Device, slot: &'a mut Slot) -> Self {
+        let buffers = slot.buffers.as_ref().expect("a slot has buffers before it gets work");
         Self {
-            shared,
-            stream: &lane.stream,
-            events: &mut lane.events,
-            buffers,
-            mirrored: 0,
-            scratch: buffers.pinned.len(),
+            device,
+            stream: &slot.stream,
+            arena: Arena::new(buffers),
+            events: &mut slot.events,
             events_used: 0,
-            timed: Vec::new(),
-            tables: Vec::new(),
-            downloading: false,
+            held_back: Vec::new(),
+            is_busy: true,
+            is_downloading: false,
+            stopwatch: Stopwatch::new(&device.context, device.origin.as_ref()),
             counts: Statistics { batches: 1, ..Statistics::default() },
         }
     }
 
     /// The host threads.
     pub(crate) fn cpu(&self) -> &'a Cpu {
-        &self.shared.cpu
+        &self.device.cpu
     }
 
     /// Takes an array from the room that the jobs' costs asked for as `mirrored`.
     pub(crate) fn mirrored<T>(&mut self, len: usize) -> Span<T> {
-        let offset = self.mirrored;
-        self.mirrored += room::<T>(len);
-        assert!(self.mirrored <= self.buffers.pinned.len(), "a job's cost is too low");
-        Span { offset, len, item: PhantomData }
+        self.arena.mirrored(len)
     }
 
     /// Takes mirrored arrays that lie together, and returns what `take` gives and their bytes.
     pub(crate) fn together<R>(&mut self, take: impl FnOnce(&mut Self) -> R) -> (R, Span<u8>) {
-        let offset = self.mirrored;
-        (take(self), Span { offset, len: self.mirrored - offset, item: PhantomData })
+        let start = self.arena.mirrored(0);
+        (take(self), self.arena.mirrored_since(start))
     }
 
     /// Takes an array from the room that the jobs' costs asked for as `scratch`.
     pub(crate) fn scratch<T>(&mut self, len: usize) -> Ptr<T> {
-        let offset = self.scratch;
-        self.scratch += room::<T>(len);
-        assert!(self.scratch <= self.buffers.device.len(), "a job's cost is too low");
-        Ptr::new(self.buffers.device.address() + offset as u64)
+        self.arena.scratch(len)
+    }
+
+    /// Puts a small table on the device before the next kernel runs. It counts as `mirrored`.
+    pub(crate) fn table<T: Pod>(&mut self, items: &[T]) -> Ptr<T> {
+        let span = self.arena.table(items.len());
+        self.host_mut(span).copy_from_slice(items);
+        self.device(span)
+    }
+
+    pub(crate) fn tasks<T: Pod>(&mut self, items: Vec<T>) -> Tasks<T> {
+        let device = self.table(&items);
+        Tasks { items, device, first_blocks: Vec::new(), first_blocks_on_device: Ptr::new(0) }
     }
 
     /// The device's copy of an array.
     pub(crate) fn device<T>(&self, span: Span<T>) -> Ptr<T> {
-        Ptr::new(self.buffers.device.address() + span.offset as u64)
-    }
-
-    pub(super) fn pinned<T>(&self, span: Span<T>) -> *mut T {
-        self.buffers.pinned.start().wrapping_add(span.offset).cast()
+        self.arena.device(span)
     }
 
     /// The host's copy of an array.
     pub(crate) fn host<T: Pod>(&self, span: Span<T>) -> &[T] {
-        assert!(!self.downloading);
+        assert!(!self.is_downloading);
         // SAFETY: the span is aligned and initialized, and the device is not writing to it.
-        unsafe { std::slice::from_raw_parts(self.pinned(span), span.len) }
+        unsafe { std::slice::from_raw_parts(self.arena.pinned(span), span.len) }
     }
 
     /// The host's copy of an array, to fill before it is uploaded.
     pub(crate) fn host_mut<T: Pod>(&mut self, span: Span<T>) -> &mut [T] {
-        assert!(!self.downloading);
+        assert!(!self.is_downloading);
         // SAFETY: as in `host`, and `self` is borrowed mutably.
-        unsafe { std::slice::from_raw_parts_mut(self.pinned(span), span.len) }
+        unsafe { std::slice::from_raw_parts_mut(self.arena.pinned(span), span.len) }
+    }
+
+    /// Queues `kernel`, with as many thread blocks for each task as `blocks` says, which may be 0.
+    pub(crate) fn launch<T>(
+        &mut self,
+        kernel: Kernel<T>,
+        tasks: &mut Tasks<T>,
+        blocks: impl Fn(&T) -> usize,
+    ) {
+        let mut total = 0;
+        let first = |task| {
+            let first = total as u32;
+            total += blocks(task);
+            first
+        };
+        let first_blocks: Vec<u32> = tasks.items.iter().map(first).collect();
+        if total == 0 {
+            return;
+        }
+        if first_blocks != tasks.first_blocks {
+            tasks.first_blocks_on_device = self.table(&first_blocks);
+            tasks.first_blocks = first_blocks;
+        }
+        let argument = Launch {
+            tasks: tasks.device.cast(),
+            first_blocks: tasks.first_blocks_on_device,
+            count: tasks.items.len() as u64,
+        };
+        let Kernel { program, name, .. } = kernel;
+        self.held_back.push(Call { program, name, blocks: total, argument });
+    }
+
+    /// Queues the launches that were held back, and returns the stream for work that follows them.
+    pub(super) fn queue(&mut self) -> Result<&'a Stream> {
+        self.is_busy = true;
+        if self.held_back.is_empty() {
+            return Ok(self.stream);
+        }
+        // A kernel fetches the tables: the copy engine would first finish the other slot's values.
+        let tables = self.arena.new_tables();
+        let vectors = tables.len / room::<u8>(1);
+        if vectors > 0 {
+            let from = Ptr::new(self.arena.pinned(tables) as u64);
+            let argument = Fetch { from, to: self.device(tables), vectors: vectors as u64 };
+            let Kernel { program, name, .. } = FETCH;
+            self.call(Call { program, name, blocks: vectors.div_ceil(THREADS), argument })?;
+            self.counts.uploaded_bytes += tables.len as u64;
+        }
+        std::mem::take(&mut self.held_back).into_iter().try_for_each(|call| self.call(call))?;
+        Ok(self.stream)
+    }
+
+    fn call<A: Pod>(&mut self, call: Call<A>) -> Result<()> {
+        let module = self.device.module(call.program)?;
+        let grid = Grid { blocks: call.blocks as u32, threads: THREADS as u32 };
+        let stream = self.stream;
+        self.stopwatch.start(stream)?;
+        // SAFETY: the argument's C declaration is generated from `A`. Its pointers lead into the
+        // buffers or the caller's checked memory, and the pipeline waits before either can go.
+        unsafe { stream.launch(&module, call.name, grid, call.argument) }?;
+        self.stopwatch.stop(stream, Activity::Kernel(call.name))
     }
 
     /// Queues the clearing of an array on the device.
     pub(crate) fn zero<T>(&mut self, span: Span<T>) -> Result<()> {
-        let len = span.len;
-        if len > 0 {
-            // SAFETY: the span lies in the buffers, which are not freed while work is queued.
-            unsafe { self.stream.zero(self.device(span).address(), room::<T>(len)) }?;
+        let (at, len) = (self.device(span).address(), room::<T>(span.len));
+        if len == 0 {
+            return Ok(());
         }
-        Ok(())
+        // SAFETY: the span lies in the buffers, which are not freed while work is queued.
+        unsafe { self.queue()?.zero(at, len) }
     }
 
     /// Queues the copy of an array to the device.
     pub(crate) fn upload<T>(&mut self, span: Span<T>) -> Result<()> {
         let (to, len) = (self.device(span).address(), span.len * size_of::<T>());
-        self.counts.uploaded_bytes += len as u64;
         if len == 0 {
             return Ok(());
         }
+        self.counts.uploaded_bytes += len as u64;
         // SAFETY: the span lies in the buffers, which are not freed while work is queued.
-        unsafe { self.stream.upload(to, self.pinned(span).cast(), len) }
+        unsafe { self.queue()?.upload(to, self.arena.pinned(span).cast(), len) }
     }
 
     /// Queues the copy of an array to the host, which may read it after [`Self::wait`].
     pub(crate) fn download<T>(&mut self, span: Span<T>) -> Result<()> {
         let (from, len) = (self.device(span).address(), span.len * size_of::<T>());
-        self.counts.downloaded_bytes += len as u64;
-        self.downloading = true;
         if len == 0 {
             return Ok(());
         }
-        // SAFETY: as in `upload`, and `downloading` keeps the host away.
-        unsafe { self.stream.download(self.pinned(span).cast(), from, len) }
+        self.counts.downloaded_bytes += len as u64;
+        self.is_downloading = true;
+        // SAFETY: as in `upload`, and `is_downloading` keeps the host away.
+        unsafe { self.queue()?.download(self.arena.pinned(span).cast(), from, len) }
     }
 
-    /// Waits for all the work queued so far.
+    /// Waits for all the work queued so far, if there is any.
     pub(crate) fn wait(&mut self) -> Result<()> {
-        self.stream.synchronize()?;
-        self.downloading = false;
+        if self.is_busy || !self.held_back.is_empty() {
+            self.queue()?.synchronize()?;
+            self.note_idle();
+        }
         Ok(())
+    }
+
+    /// Notes that all the work queued so far is known to have run.
+    pub(super) fn note_idle(&mut self) {
+        self.is_busy = false;
+        self.is_downloading = false;
     }
 
     /// Records an event in `stream`, and returns its number.
     pub(super) fn mark(&mut self, stream: &Stream) -> Result<usize> {
         if self.events_used == self.events.len() {
-            self.events.push(Event::new(&self.shared.context)?);
+            self.events.push(Event::for_order(&self.device.context)?);
         }
         stream.record(&self.events[self.events_used])?;
         self.events_used += 1;
         Ok(self.events_used - 1)
     }
 
-    /// Waits for the batch, and returns when its work ran.
+    /// Waits for the batch. Returns when its work ran, if that was timed, and what it moved.
     pub(super) fn finish(mut self) -> Result<(Vec<Interval>, Statistics)> {
         self.wait()?;
-        let interval = |&(kernel, [before, after]): &(_, [usize; 2])| {
-            self.events[after].synchronize()?;
-            let time = |event: usize| self.events[event].since(&self.shared.origin);
-            Ok(Interval { kernel, start: time(before)?, end: time(after)? })
-        };
-        Ok((self.timed.iter().map(interval).collect::<Result<_>>()?, self.counts))
+        Ok((self.stopwatch.intervals()?, self.counts))
     }
 }

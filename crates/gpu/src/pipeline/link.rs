@@ -4,8 +4,10 @@
 //! memory and pinned memory while the copy engine moves others. If the caller's memory is itself
 //! pinned, the copy engine reaches it directly.
 
-use super::{Batch, Pipeline, Span};
-use crate::driver::{DeviceMemory, Event, PinnedMemory, Pointers};
+use super::arena::Span;
+use super::batch::Batch;
+use super::timeline::Activity;
+use crate::driver::pointers::Pointers;
 use crate::error::Result;
 use crate::lock::lock;
 use amric_core::{Real, View};
@@ -16,37 +18,56 @@ const SLICE_BYTES: usize = 2 << 20;
 const DIRECT_BYTES: usize = 256 << 10;
 
 /// A box's bytes on the host, and where they go in a mirrored array.
-pub(crate) struct Source<'a> {
+pub(crate) struct HostBox<'a> {
     offset: usize,
     len: usize,
     bytes: &'a [u8],
-    /// The bytes in each stretch without gaps, and the stretches in a plane.
-    shape: [usize; 2],
-    strides: [usize; 2],
+    /// The bytes in a row. A box without gaps counts as one row.
+    row_len: usize,
+    rows_per_plane: usize,
+    row_stride: usize,
+    plane_stride: usize,
 }
 
-impl<'a> Source<'a> {
+impl<'a> HostBox<'a> {
     pub(crate) fn new<T: Real>(view: &View<'a, T>, offset: usize) -> Self {
         let ([nx, ny, _], size) = (view.region.shape(), size_of::<T>());
         let len = view.region.cells() * size;
-        let shape = if view.as_dense().is_some() { [len, 1] } else { [nx * size, ny] };
-        let strides = [view.row_stride * size, view.plane_stride * size];
-        Self { offset, len, bytes: bytemuck::cast_slice(view.values), shape, strides }
+        Self {
+            offset,
+            len,
+            bytes: bytemuck::cast_slice(view.values),
+            row_len: if view.as_dense().is_some() { len } else { nx * size },
+            rows_per_plane: ny,
+            row_stride: view.row_stride * size,
+            plane_stride: view.plane_stride * size,
+        }
+    }
+
+    fn as_stretch(&self) -> Option<Stretch> {
+        let &Self { offset, len, bytes, row_len, .. } = self;
+        (row_len == len).then_some(Stretch { offset, start: bytes.as_ptr().cast_mut(), len })
     }
 
     /// Copies what belongs in `slice`, which starts at `start` in the mirrored array.
     fn copy_to(&self, slice: &mut [u8], start: usize) {
-        let [width, rows] = self.shape;
         let mut at = start.max(self.offset);
         let end = (start + slice.len()).min(self.offset + self.len);
         while at < end {
-            let (row, x) = ((at - self.offset) / width, (at - self.offset) % width);
-            let from = row % rows * self.strides[0] + row / rows * self.strides[1] + x;
-            let len = (width - x).min(end - at);
+            let (row, x) = ((at - self.offset) / self.row_len, (at - self.offset) % self.row_len);
+            let (z, y) = (row / self.rows_per_plane, row % self.rows_per_plane);
+            let from = z * self.plane_stride + y * self.row_stride + x;
+            let len = (self.row_len - x).min(end - at);
             slice[at - start..][..len].copy_from_slice(&self.bytes[from..][..len]);
             at += len;
         }
     }
+}
+
+/// Host memory that is to be filled from `offset` in a mirrored array.
+pub(crate) struct HostTarget<'a> {
+    pub(crate) offset: usize,
+    pub(crate) bytes: &'a mut [u8],
 }
 
 /// Consecutive bytes of a caller's memory, and their offset in a mirrored array.
@@ -61,57 +82,35 @@ struct Stretch {
 struct Delivery<'a> {
     start: usize,
     end: usize,
-    parts: Vec<(usize, &'a mut [u8])>,
+    parts: Vec<HostTarget<'a>>,
 }
 
-fn deliveries(targets: Vec<(usize, &mut [u8])>) -> Vec<Delivery<'_>> {
+fn deliveries(targets: Vec<HostTarget<'_>>) -> Vec<Delivery<'_>> {
     let mut all: Vec<Delivery<'_>> = Vec::new();
-    for (offset, target) in targets {
-        for (at, part) in (offset..).step_by(SLICE_BYTES).zip(target.chunks_mut(SLICE_BYTES)) {
+    for HostTarget { offset, bytes } in targets {
+        for (at, part) in (offset..).step_by(SLICE_BYTES).zip(bytes.chunks_mut(SLICE_BYTES)) {
             let end = at + part.len();
             match all.last_mut().filter(|last| end - last.start <= SLICE_BYTES) {
                 Some(last) => {
                     last.end = end;
-                    last.parts.push((at, part));
+                    last.parts.push(HostTarget { offset: at, bytes: part });
                 }
-                None => all.push(Delivery { start: at, end, parts: vec![(at, part)] }),
+                None => all.push(Delivery {
+                    start: at,
+                    end,
+                    parts: vec![HostTarget { offset: at, bytes: part }],
+                }),
             }
         }
     }
     all
 }
 
-impl Pipeline {
-    /// The best speeds of a plain copy to the device and from it, in bytes per second.
-    pub(crate) fn link_speeds(&self, bytes: usize, runs: usize) -> Result<[f64; 2]> {
-        let (context, link, len) =
-            (self.context(), &self.shared.link, bytes.min(self.largest_batch));
-        let (device, pinned) = (DeviceMemory::new(context, len)?, PinnedMemory::new(context, len)?);
-        let events = [Event::new(context)?, Event::new(context)?, Event::new(context)?];
-        let mut best = [0.0f64; 2];
-        for _ in 0..=runs {
-            link.record(&events[0])?;
-            // SAFETY: both buffers have this size, and freeing them waits for the copies.
-            unsafe {
-                link.upload(device.address(), pinned.start(), len)?;
-                link.record(&events[1])?;
-                link.download(pinned.start(), device.address(), len)?;
-            }
-            link.record(&events[2])?;
-            link.synchronize()?;
-            for (way, best) in best.iter_mut().enumerate() {
-                *best = best.max(len as f64 / events[way + 1].since(&events[way])?);
-            }
-        }
-        Ok(best)
-    }
-}
-
 impl Batch<'_> {
     /// Joins adjacent stretches. Gives nothing unless they are all pinned, and long enough.
     fn direct(&self, stretches: impl Iterator<Item = Option<Stretch>>) -> Option<Vec<Stretch>> {
         let (mut pointers, mut joined) =
-            (Pointers::new(&self.shared.context), Vec::<Stretch>::new());
+            (Pointers::new(&self.device.context), Vec::<Stretch>::new());
         for next in stretches {
             let next = next.filter(|next| pointers.is_pinned(next.start, next.len))?;
             match joined.last_mut() {
@@ -129,68 +128,64 @@ impl Batch<'_> {
         (bytes >= joined.len() * DIRECT_BYTES).then_some(joined)
     }
 
-    /// Queues the upload of `sources`, in rising order, to `span`. Later kernels wait for it.
-    pub(crate) fn send(&mut self, span: Span<u8>, sources: &[Source<'_>]) -> Result<()> {
-        if sources.is_empty() {
+    /// Queues the upload of `boxes`, in rising order, to `span`. Later kernels wait for it.
+    pub(crate) fn send(&mut self, span: Span<u8>, boxes: &[HostBox<'_>]) -> Result<()> {
+        if boxes.is_empty() {
             return Ok(());
         }
-        let (shared, device) = (self.shared, self.device(span).address());
-        let direct =
-            self.direct(sources.iter().map(|&Source { offset, len, bytes, shape, .. }| {
-                (shape[0] == len).then_some(Stretch {
-                    offset,
-                    start: bytes.as_ptr().cast_mut(),
-                    len,
-                })
-            }));
-        // Taking turns staggers the lanes: one uploads while the other computes.
-        let turn = lock(&shared.turn);
-        let before = self.mark(&shared.link)?;
+        let (device, base) = (self.device, self.device(span).address());
+        let direct = self.direct(boxes.iter().map(HostBox::as_stretch));
+        // Taking turns staggers the slots: one uploads while the other computes.
+        let turn = lock(&device.turn);
+        self.stopwatch.start(&device.link)?;
         match direct {
             Some(stretches) => stretches.iter().try_for_each(|&Stretch { offset, start, len }| {
-                // SAFETY: the sources are borrowed until the pipeline has waited for this batch.
-                unsafe { shared.link.upload(device + offset as u64, start, len) }
+                // SAFETY: the boxes are borrowed until the pipeline has waited for this batch.
+                unsafe { device.link.upload(base + offset as u64, start, len) }
             }),
-            None => self.stage(span, sources),
+            None => self.stage(span, boxes),
         }?;
-        let after = self.mark(&shared.link)?;
+        self.stopwatch.stop(&device.link, Activity::Transfer)?;
+        let arrived = self.mark(&device.link)?;
         drop(turn);
-        self.timed.push((None, [before, after]));
         self.counts.uploaded_bytes += span.len as u64;
-        self.stream.wait_for(&self.events[after])
+        self.queue()?.wait_for(&self.events[arrived])
     }
 
-    fn stage(&mut self, span: Span<u8>, sources: &[Source<'_>]) -> Result<()> {
-        let (shared, device) = (self.shared, self.device(span).address());
+    fn stage(&mut self, span: Span<u8>, boxes: &[HostBox<'_>]) -> Result<()> {
+        let (device, base) = (self.device, self.device(span).address());
         let slices = self.host_mut(span).chunks_mut(SLICE_BYTES).zip((0..).step_by(SLICE_BYTES));
-        shared.cpu.feed(slices, |(slice, start)| {
-            let first = sources.partition_point(|source| source.offset + source.len <= start);
+        device.cpu.feed(slices, |(slice, start)| {
+            let first = boxes.partition_point(|held| held.offset + held.len <= start);
             let end = start + slice.len();
-            for source in sources[first..].iter().take_while(|source| source.offset < end) {
-                source.copy_to(slice, start);
+            for held in boxes[first..].iter().take_while(|held| held.offset < end) {
+                held.copy_to(slice, start);
             }
-            // SAFETY: both ranges lie in the lane's buffers, and the slice is not written again.
-            unsafe { shared.link.upload(device + start as u64, slice.as_ptr(), slice.len()) }
+            // SAFETY: both ranges lie in the slot's buffers, and the slice is not written again.
+            unsafe { device.link.upload(base + start as u64, slice.as_ptr(), slice.len()) }
         })
     }
 
-    /// Once the kernels so far have run, fills each target from its offset, which rises, in `span`.
-    pub(crate) fn receive(
-        &mut self,
-        span: Span<u8>,
-        mut targets: Vec<(usize, &mut [u8])>,
-    ) -> Result<()> {
+    /// Waits for all work so far, and fills the targets, whose offsets rise, from `span`.
+    pub(crate) fn receive(&mut self, span: Span<u8>, targets: Vec<HostTarget<'_>>) -> Result<()> {
         if targets.is_empty() {
-            return Ok(());
+            return self.wait();
         }
-        let stretch = |(offset, bytes): &mut (usize, &mut [u8])| {
+        self.deliver(span, targets)?;
+        // The values left after all other work, so their arrival is the only wait.
+        self.note_idle();
+        Ok(())
+    }
+
+    fn deliver(&mut self, span: Span<u8>, mut targets: Vec<HostTarget<'_>>) -> Result<()> {
+        let stretch = |HostTarget { offset, bytes }: &mut HostTarget<'_>| {
             Some(Stretch { offset: *offset, start: bytes.as_mut_ptr(), len: bytes.len() })
         };
         if let Some(stretches) = self.direct(targets.iter_mut().map(stretch)) {
             let arrivals = self.queue_downloads(span, &stretches)?;
             return self.events[arrivals[arrivals.len() - 1]].synchronize();
         }
-        let (deliveries, pinned) = (deliveries(targets), self.pinned(span));
+        let (deliveries, pinned) = (deliveries(targets), self.arena.pinned(span));
         let stretch = |&Delivery { start, end, .. }: &_| Stretch {
             offset: start,
             start: pinned.wrapping_add(start),
@@ -199,9 +194,9 @@ impl Batch<'_> {
         let arrivals =
             self.queue_downloads(span, &deliveries.iter().map(stretch).collect::<Vec<_>>())?;
         let (events, pinned) = (&*self.events, pinned.expose_provenance());
-        self.shared.cpu.feed(deliveries.into_iter().zip(arrivals), |(delivery, arrival)| {
+        self.device.cpu.feed(deliveries.into_iter().zip(arrivals), |(delivery, arrival)| {
             events[arrival].synchronize()?;
-            for (at, part) in delivery.parts {
+            for HostTarget { offset: at, bytes: part } in delivery.parts {
                 let from = std::ptr::with_exposed_provenance(pinned + at);
                 // SAFETY: these bytes lie in the span, and have arrived.
                 part.copy_from_slice(unsafe { std::slice::from_raw_parts(from, part.len()) });
@@ -212,20 +207,21 @@ impl Batch<'_> {
 
     /// Queues the download of each stretch after the kernels, and returns the event of its arrival.
     fn queue_downloads(&mut self, span: Span<u8>, stretches: &[Stretch]) -> Result<Vec<usize>> {
-        let (shared, device) = (self.shared, self.device(span).address());
-        let computed = self.mark(self.stream)?;
-        let _turn = lock(&shared.turn);
-        shared.link.wait_for(&self.events[computed])?;
-        let before = self.mark(&shared.link)?;
+        let (device, base) = (self.device, self.device(span).address());
+        let stream = self.queue()?;
+        let computed = self.mark(stream)?;
+        let _turn = lock(&device.turn);
+        device.link.wait_for(&self.events[computed])?;
+        self.stopwatch.start(&device.link)?;
         let mut arrivals = Vec::new();
         for &Stretch { offset, start, len } in stretches {
             assert!(offset + len <= span.len);
             // SAFETY: `receive` borrows the host's range, and waits before that is used again.
-            unsafe { shared.link.download(start, device + offset as u64, len) }?;
-            arrivals.push(self.mark(&shared.link)?);
+            unsafe { device.link.download(start, base + offset as u64, len) }?;
+            arrivals.push(self.mark(&device.link)?);
             self.counts.downloaded_bytes += len as u64;
         }
-        self.timed.push((None, [before, arrivals[arrivals.len() - 1]]));
+        self.stopwatch.stop(&device.link, Activity::Transfer)?;
         Ok(arrivals)
     }
 }

@@ -3,6 +3,33 @@
 use std::iter::Sum;
 use std::ops::Add;
 
+/// Space in a slot's buffers, in bytes.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Room {
+    /// Device memory with a twin in pinned memory.
+    pub(crate) mirrored: usize,
+    /// Device memory without one.
+    pub(crate) scratch: usize,
+}
+
+impl Room {
+    fn zip(self, other: Self, join: fn(usize, usize) -> usize) -> Self {
+        Self {
+            mirrored: join(self.mirrored, other.mirrored),
+            scratch: join(self.scratch, other.scratch),
+        }
+    }
+
+    /// The room that holds either.
+    pub(super) fn max(self, other: Self) -> Self {
+        self.zip(other, usize::max)
+    }
+
+    pub(super) fn device_bytes(self) -> usize {
+        self.mirrored + self.scratch
+    }
+}
+
 /// What a job needs, in bytes. It follows from the job's shape alone, never from its values, so
 /// that the buffers of one write serve the next.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -11,10 +38,7 @@ pub(crate) struct Cost {
     pub(crate) raw: usize,
     /// The part of `raw` that lies on the host.
     pub(crate) on_host: usize,
-    /// Device memory with a twin in pinned memory.
-    pub(crate) mirrored: usize,
-    /// Device memory without one.
-    pub(crate) scratch: usize,
+    pub(crate) room: Room,
 }
 
 impl Cost {
@@ -22,9 +46,15 @@ impl Cost {
         Self {
             raw: join(self.raw, other.raw),
             on_host: join(self.on_host, other.on_host),
-            mirrored: join(self.mirrored, other.mirrored),
-            scratch: join(self.scratch, other.scratch),
+            room: self.room.zip(other.room, join),
         }
+    }
+}
+
+impl Add<Room> for Cost {
+    type Output = Self;
+    fn add(self, room: Room) -> Self {
+        self + Self { room, ..Self::default() }
     }
 }
 
@@ -37,7 +67,7 @@ impl Add for Cost {
 
 impl Sum for Cost {
     fn sum<I: Iterator<Item = Self>>(costs: I) -> Self {
-        costs.fold(Self::default(), Self::add)
+        costs.fold(Self::default(), |sum, cost| sum + cost)
     }
 }
 
@@ -50,7 +80,7 @@ pub(super) struct Limit {
 
 impl Limit {
     fn allows(self, cost: Cost) -> bool {
-        cost.raw <= self.raw && cost.mirrored + cost.scratch <= self.memory
+        cost.raw <= self.raw && cost.room.device_bytes() <= self.memory
     }
 
     /// How many of the first jobs form a batch: at least one, if there is one.
@@ -64,15 +94,15 @@ impl Limit {
     }
 
     /// Room for any batch within this limit, wherever it starts.
-    pub(super) fn room(self, costs: &[Cost]) -> Cost {
-        let (mut first, mut window, mut room) = (0, Cost::default(), Cost::default());
+    pub(super) fn room(self, costs: &[Cost]) -> Room {
+        let (mut first, mut window, mut room) = (0, Cost::default(), Room::default());
         for (last, cost) in costs.iter().enumerate() {
             window = window + *cost;
             while first < last && !self.allows(window) {
                 window = window.zip(costs[first], usize::saturating_sub);
                 first += 1;
             }
-            room = room.zip(window, usize::max);
+            room = room.max(window.room);
         }
         room
     }
@@ -84,11 +114,12 @@ mod tests {
 
     #[test]
     fn every_batch_fits_the_room_and_an_oversized_job_goes_alone() {
-        let cost = |raw| Cost { raw, on_host: 0, mirrored: raw + 7, scratch: 40 - raw };
+        let cost =
+            |raw| Cost { raw, on_host: 0, room: Room { mirrored: raw + 7, scratch: 40 - raw } };
         let costs = [3, 9, 1, 1, 1, 30, 2, 8, 5].map(cost);
         let limit = Limit { raw: 12, memory: 150 };
         let counts: Vec<_> = (0..=costs.len()).map(|first| limit.batch(&costs[first..])).collect();
         assert_eq!(counts, [2, 3, 3, 2, 1, 1, 2, 1, 1, 0]);
-        assert_eq!(limit.room(&costs), Cost { raw: 30, on_host: 0, mirrored: 37, scratch: 117 });
+        assert_eq!(limit.room(&costs), Room { mirrored: 37, scratch: 117 });
     }
 }

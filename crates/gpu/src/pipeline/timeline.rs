@@ -1,18 +1,74 @@
-//! When kernels ran and values crossed the link, by the device's clock.
+//! When kernels ran and values crossed the link, by the device's clock. Reading that clock holds
+//! up a stream, so only benchmarks do.
 
-use super::model::Sample;
+use crate::driver::context::Context;
+use crate::driver::stream::{Event, Stream};
+use crate::error::Result;
 use amric_backend::Statistics;
 use std::collections::BTreeMap;
 use std::ffi::CStr;
+use std::sync::Arc;
 use std::time::Duration;
+
+/// The seconds in each kernel.
+pub(crate) type Profile = BTreeMap<&'static CStr, f64>;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Activity {
+    Kernel(&'static CStr),
+    /// Raw values cross the link.
+    Transfer,
+}
 
 /// A stretch of device work, in seconds from the start of the call.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Interval {
-    /// The kernel, or `None` for a transfer of raw values.
-    pub(super) kernel: Option<&'static CStr>,
-    pub(super) start: f64,
-    pub(super) end: f64,
+    activity: Activity,
+    start: f64,
+    end: f64,
+}
+
+/// Times the work of one batch. Without an origin to count from, it does nothing.
+pub(super) struct Stopwatch<'a> {
+    context: &'a Arc<Context>,
+    origin: Option<&'a Event>,
+    /// The start and the end of each activity, in turn.
+    events: Vec<Event>,
+    activities: Vec<Activity>,
+}
+
+impl<'a> Stopwatch<'a> {
+    pub(super) fn new(context: &'a Arc<Context>, origin: Option<&'a Event>) -> Self {
+        Self { context, origin, events: Vec::new(), activities: Vec::new() }
+    }
+
+    pub(super) fn start(&mut self, stream: &Stream) -> Result<()> {
+        self.read_clock(stream)
+    }
+
+    /// Ends the activity that `stream` has been given since [`Self::start`].
+    pub(super) fn stop(&mut self, stream: &Stream, activity: Activity) -> Result<()> {
+        self.activities.push(activity);
+        self.read_clock(stream)
+    }
+
+    fn read_clock(&mut self, stream: &Stream) -> Result<()> {
+        if self.origin.is_some() {
+            let event = Event::for_timing(self.context)?;
+            stream.record(&event)?;
+            self.events.push(event);
+        }
+        Ok(())
+    }
+
+    pub(super) fn intervals(&self) -> Result<Vec<Interval>> {
+        let Some(origin) = self.origin else { return Ok(Vec::new()) };
+        let interval = |([start, end], &activity): (&[Event; 2], _)| {
+            end.synchronize()?;
+            Ok(Interval { activity, start: start.since(origin)?, end: end.since(origin)? })
+        };
+        self.events.as_chunks().0.iter().zip(&self.activities).map(interval).collect()
+    }
 }
 
 /// The time in which at least one of the chosen intervals lasts. They are sorted by their start.
@@ -28,8 +84,8 @@ fn covered(sorted: &[Interval], choose: fn(&Interval) -> bool) -> f64 {
 /// Adds the times of one call.
 pub(super) fn account(intervals: &mut [Interval], statistics: &mut Statistics) {
     intervals.sort_by(|a, b| a.start.total_cmp(&b.start));
-    let kernels = covered(intervals, |interval| interval.kernel.is_some());
-    let transfers = covered(intervals, |interval| interval.kernel.is_none());
+    let kernels = covered(intervals, |interval| interval.activity != Activity::Transfer);
+    let transfers = covered(intervals, |interval| interval.activity == Activity::Transfer);
     let both = (kernels + transfers - covered(intervals, |_| true)).min(kernels).min(transfers);
     let duration = |seconds| Duration::try_from_secs_f64(seconds).unwrap_or_default();
     statistics.kernel_time += duration(kernels);
@@ -38,22 +94,12 @@ pub(super) fn account(intervals: &mut [Interval], statistics: &mut Statistics) {
 }
 
 /// Adds to the seconds of each kernel.
-pub(super) fn profile(intervals: &[Interval], seconds: &mut BTreeMap<&'static CStr, f64>) {
-    for Interval { kernel, start, end } in intervals {
-        kernel.inspect(|name| *seconds.entry(name).or_default() += end - start);
+pub(super) fn add_to_profile(intervals: &[Interval], profile: &mut Profile) {
+    for Interval { activity, start, end } in intervals {
+        if let Activity::Kernel(name) = activity {
+            *profile.entry(name).or_default() += end - start;
+        }
     }
-}
-
-/// What a batch of `bytes` took, if its values crossed the link and kernels ran on them.
-pub(super) fn sample(intervals: &[Interval], bytes: usize) -> Option<Sample> {
-    let is_kernel = |interval: &&Interval| interval.kernel.is_some();
-    let (first, last) = (intervals.iter().find(is_kernel)?, intervals.iter().rfind(is_kernel)?);
-    let link = intervals.iter().find(|interval| interval.kernel.is_none())?;
-    Some(Sample {
-        bytes,
-        work_seconds: last.end - first.start,
-        link_seconds: link.end - link.start,
-    })
 }
 
 #[cfg(test)]
@@ -62,8 +108,8 @@ mod tests {
 
     #[test]
     fn concurrent_kernels_count_once_and_overlap_is_what_both_share() {
-        let kernel = |start, end| Interval { kernel: Some(c"any"), start, end };
-        let transfer = |start, end| Interval { kernel: None, start, end };
+        let kernel = |start, end| Interval { activity: Activity::Kernel(c"any"), start, end };
+        let transfer = |start, end| Interval { activity: Activity::Transfer, start, end };
         let mut intervals =
             [kernel(5.0, 8.0), transfer(0.0, 4.0), kernel(4.0, 6.0), transfer(5.0, 11.0)];
         let mut statistics = Statistics::default();

@@ -13,7 +13,7 @@ mod repeats;
 
 pub use bias::{Bias, UNITS_PER_STEP};
 pub use body::{Body, WIDE};
-pub use lattice::{Lattice, REACH, Rounded};
+pub use lattice::{Lattice, MAX_ORIGIN, REACH, Rounded};
 pub use repeats::{Challenge, Repeats};
 
 use crate::contract::{Coder, Context, Encoded};

@@ -25,14 +25,14 @@ struct LaneSymbols {
     }
 };
 
-DEVICE LaneSymbols load_symbols(const Stream &task, u32 piece) {
+DEVICE LaneSymbols load_symbols(const HuffmanStream &task, u32 piece) {
     u32 first = piece * PIECE + lane() * SYMBOLS_PER_LANE;
     if (first >= task.count) return {};
     const Vector *from = (const Vector *)(task.symbols + first);
     return {{from[0], from[1]}, task.count - first};
 }
 
-DEVICE const u32 *share_words(const Stream &task) {
+DEVICE const u32 *share_words(const HuffmanStream &task) {
     __shared__ u32 words[ALPHABET];
     words[threadIdx.x] = task.words[threadIdx.x];
     __syncthreads();
@@ -40,7 +40,7 @@ DEVICE const u32 *share_words(const Stream &task) {
 }
 
 // Writes each piece's size where its offset will be.
-KERNEL(measure, Stream) {
+KERNEL(measure, HuffmanStream) {
     const u32 *words = share_words(task);
     u32 piece = block * WARPS + warp();
     if (piece * PIECE >= task.count) return;
@@ -49,7 +49,7 @@ KERNEL(measure, Stream) {
 }
 
 // Each lane packs its symbols at its own bit offset in shared memory, and all write the piece out.
-KERNEL(pack, Stream) {
+KERNEL(pack, HuffmanStream) {
     __shared__ u32 pieces[WARPS][PIECE_WORDS + 1];
     const u32 *words = share_words(task);
     u32 piece = block * WARPS + warp(), *packed = pieces[warp()];
@@ -76,7 +76,7 @@ KERNEL(pack, Stream) {
 
 // The table that maps the next LONGEST_WORD bits to a symbol and its length. The code is complete,
 // so the words fill it.
-DEVICE const u16 *share_lookup(const Stream &task) {
+DEVICE const u16 *share_lookup(const HuffmanStream &task) {
     __shared__ u16 lookup[1 << LONGEST_WORD];
     const u32 *words = share_words(task);
     for (u32 symbol = warp(); symbol < ALPHABET; symbol += WARPS) {
@@ -90,7 +90,7 @@ DEVICE const u16 *share_lookup(const Stream &task) {
 }
 
 // A damaged piece may read OVERREAD bytes past its stream, which the host leaves room for.
-KERNEL(unpack, Stream) {
+KERNEL(unpack, HuffmanStream) {
     const u16 *lookup = share_lookup(task);
     u32 piece = block * THREADS + threadIdx.x;
     if (piece * PIECE >= task.count) return;

@@ -1,18 +1,24 @@
-//! The encoder's last stage: the host builds code tables, the device packs bits and lists what is
+//! The encoder's second half: the host builds code tables, the device packs bits and lists what is
 //! stored apart, and the host joins those parts into chunks.
 
-use super::encode::from_bits;
-use super::predict::{Plan, Predicted};
-use super::{stream_tables_size, word_table};
+use super::predict::Predicted;
+use super::program::{LIST, MEASURE, PACK};
+use super::records::{Forward, HuffmanStream, LAYERS, PIECE, RUN_STARTS, Report, WIDE_CELLS};
+use super::workspace::{stream_tables_size, word_table};
+use crate::codec::contract::Resident;
 use crate::error::Result;
-use crate::kernels::{self, Encoding, LAYERS, LIST_RUNS, LIST_WIDE, MEASURE, PACK, PIECE};
-use crate::kernels::{PREFIX_SUMS, Ptr, RUN_STARTS, Report, Row, Run, WARPS, WIDE_CELLS};
-use crate::pipeline::{Batch, Span, room};
-use amric_backend::{Chunk, EncodeJob};
-use amric_core::{Real, with_real};
-use amric_kernels::huffman::{Code, Stream};
-use amric_kernels::parts::{self, Bias, Body, ExactRuns, SparseParts};
+use crate::kernels::declare::Ptr;
+use crate::kernels::general::PREFIX_SUMS;
+use crate::kernels::records::{ExactRun, Sizes, WARPS};
+use crate::pipeline::arena::{Span, room};
+use crate::pipeline::batch::Batch;
+use amric_backend::Chunk;
+use amric_core::{Range, Real, with_real};
+use amric_kernels::entropy::huffman::{Code, Stream};
+use amric_kernels::parts::{self, Axes, Bias, Body, Encoded, ExactRuns, Lattice, SparseParts};
+use amric_kernels::{Codec, Layout};
 use bytemuck::Zeroable;
+use std::ops::ControlFlow;
 
 /// The room for a chunk's pieces and lists: a wide residual and the longest words for every cell.
 /// Only a chunk that is mostly exact values overflows it, and goes to the CPU.
@@ -51,18 +57,29 @@ struct Tables {
     layers: [Option<Layer>; LAYERS],
     wide: usize,
     runs: usize,
-    bias: Bias,
+    lattice: Lattice,
+    range: Range,
+    /// The bias, if it is to be cancelled.
+    bias: Option<Bias>,
 }
 
 impl Tables {
     /// Gives nothing if the output would not fit its room.
-    fn new(report: &Report, cells: usize) -> Option<Self> {
+    fn new(task: &Forward, report: &Report) -> Option<Self> {
         let layers = report.histograms.each_ref().map(|histogram| Layer::new(histogram));
         let [wide, runs] = [WIDE_CELLS, RUN_STARTS].map(|tally| report.totals[tally] as usize);
         let pieces: usize = layers.iter().flatten().map(|layer| room::<u8>(layer.bytes)).sum();
+        let size = pieces + room::<u32>(wide) + room::<ExactRun>(runs);
+        if size > output_room(task.cells.count as usize) {
+            return None;
+        }
+        let axes = Axes(report.axes as u8);
+        let lattice = Lattice { bound: task.bound, origin: report.origin as i64, axes };
+        let range = report.survey.range();
         let [all, own, zeros] = [report.all, report.own, report.zeros].map(|sum| sum as i64);
-        let fits = pieces + room::<u32>(wide) + room::<Run>(runs) <= output_room(cells);
-        fits.then_some(Self { layers, wide, runs, bias: Bias { all, own, zeros } })
+        let is_summed = task.kept.count > 0 && Bias::matters(task.bound, range);
+        let bias = is_summed.then_some(Bias { all, own, zeros });
+        Some(Self { layers, wide, runs, lattice, range, bias })
     }
 }
 
@@ -70,7 +87,7 @@ impl Tables {
 struct Output {
     tables: Tables,
     wide: Span<u32>,
-    runs: Span<Run>,
+    runs: Span<ExactRun>,
     offsets: [Span<u32>; LAYERS],
     bytes: [Span<u8>; LAYERS],
 }
@@ -84,10 +101,10 @@ impl Output {
         Self { tables, wide, runs, offsets, bytes }
     }
 
-    fn streams(&self, batch: &mut Batch<'_>, task: &Encoding, streams: &mut Vec<kernels::Stream>) {
+    fn add_streams(&self, batch: &mut Batch<'_>, task: &Forward, streams: &mut Vec<HuffmanStream>) {
         for (i, layer) in self.tables.layers.iter().enumerate() {
             let Some(layer) = layer.as_ref().filter(|layer| layer.pieces > 0) else { continue };
-            streams.push(kernels::Stream {
+            streams.push(HuffmanStream {
                 symbols: task.symbols[i],
                 words: batch.table(&word_table(&layer.code)),
                 offsets: batch.device(self.offsets[i]),
@@ -99,21 +116,19 @@ impl Output {
         }
     }
 
-    fn assemble<T: Real>(
-        self,
-        batch: &Batch<'_>,
-        job: &EncodeJob<'_>,
-        plan: &Plan,
-    ) -> Option<Chunk> {
-        let Tables { mut layers, bias, .. } = self.tables;
+    fn assemble<T: Real>(self, batch: &Batch<'_>, layout: &Layout) -> Option<Chunk> {
+        let Tables { mut layers, lattice, range, bias, .. } = self.tables;
         let mut exact = ExactRuns::default();
         for run in batch.host(self.runs) {
-            (run.first..run.end)
-                .for_each(|cell| exact.push(cell as usize, from_bits::<T>(run.bits)));
+            let value = parts::from_bits::<T>(run.bits);
+            (run.first..run.end).for_each(|cell| exact.push(cell as usize, value));
         }
-        let (lattice, wide) = (plan.lattice, batch.host(self.wide).to_vec());
-        let range =
-            if plan.cancels_bias { bias.cancel::<T>(&lattice, plan.range) } else { plan.range };
+        let body = Body {
+            lattice,
+            range: bias.map_or(range, |bias| bias.cancel::<T>(&lattice, range)),
+            exact,
+            wide: batch.host(self.wide).to_vec(),
+        };
         let sizes = self.offsets.map(|offsets| -> Vec<_> {
             let pairs = batch.host(offsets).windows(2);
             pairs.map(|pair| ((pair[1] - pair[0]) as u16).to_le_bytes()).collect()
@@ -124,54 +139,63 @@ impl Output {
             let end = if pieces > 0 { batch.host(self.offsets[i])[pieces] as usize } else { 0 };
             Some(Stream { code, sizes: &sizes[i], pieces: &batch.host(self.bytes[i])[..end] })
         });
-        let (body, codes) = (Body { lattice, range, exact, wide }, SparseParts { counts, streams });
+        let write = |out: &mut Vec<u8>| {
+            body.write::<T>(out);
+            SparseParts { counts, streams }.write(out);
+        };
         // Growing would copy the pieces again. The tables and the layout are seldom larger.
         let pieces: usize = self.bytes.iter().map(|bytes| batch.host(*bytes).len()).sum();
         let mut bytes = Vec::with_capacity(pieces + pieces / 16 + 4096);
-        let summary = parts::assemble::<T>(job.layout, plan.range, &body, &codes, &mut bytes)?;
+        let summary =
+            parts::seal::<T>(layout, Codec::Fast, Encoded::new(range), write, &mut bytes)?;
         Some(Chunk { bytes, summary })
     }
 }
 
-/// Gives each plan's chunk, or nothing if it is so large that the CPU must try the exact codecs.
+/// Gives each chunk, or nothing where the CPU must try the exact codecs.
 pub(super) fn pack(
     batch: &mut Batch<'_>,
-    jobs: &[&EncodeJob<'_>],
-    plans: &[Plan],
+    chunks: &[Resident<'_>],
     predicted: &Predicted,
 ) -> Result<Vec<Option<Chunk>>> {
-    let reports = batch.host(predicted.reports).iter().zip(plans);
-    let tables =
-        batch.cpu().map(reports, |(report, plan)| Tables::new(report, plan.cells.count as usize));
+    let reports = batch.host(predicted.reports);
+    let decided = batch.cpu().map(0..chunks.len(), |i| {
+        chunks[i].settle(&reports[i].survey)?;
+        Tables::new(&predicted.tasks[i], &reports[i])
+            .map_or(ControlFlow::Break(None), ControlFlow::Continue)
+    });
     let (outputs, written) = batch.together(|batch| -> Vec<_> {
-        tables.into_iter().map(|tables| Some(Output::take(batch, tables?))).collect()
+        let mut take = |tables| Output::take(batch, tables);
+        decided.into_iter().map(|decided| decided.map_continue(&mut take)).collect()
     });
     let (mut streams, mut lists) = (Vec::new(), Vec::new());
     for (output, task) in outputs.iter().zip(&predicted.tasks) {
-        let Some(output) = output else { continue };
-        output.streams(batch, task, &mut streams);
+        let ControlFlow::Continue(output) = output else { continue };
+        output.add_streams(batch, task, &mut streams);
         if output.tables.wide + output.tables.runs > 0 {
             let (wide, runs) = (batch.device(output.wide), batch.device(output.runs));
-            lists.push(Encoding { wide, runs, ..*task });
+            lists.push(Forward { wide, runs, ..*task });
         }
     }
-    let pieces = |stream: &kernels::Stream| (stream.count as usize).div_ceil(PIECE);
-    let row = |stream: &kernels::Stream| {
-        let count = pieces(stream);
-        Row { items: stream.offsets, total: stream.offsets.skip(count), count: count as u64 }
+    let sizes = |stream: &HuffmanStream| {
+        let count = stream.pieces();
+        Sizes { items: stream.offsets, total: stream.offsets.skip(count), count: count as u64 }
     };
-    let mut rows = batch.tasks(streams.iter().map(row).collect());
+    let mut sizes = batch.tasks(streams.iter().map(sizes).collect());
     let (mut streams, mut lists) = (batch.tasks(streams), batch.tasks(lists));
-    batch.launch(MEASURE, &mut streams, |stream| pieces(stream).div_ceil(WARPS))?;
-    batch.launch(PREFIX_SUMS, &mut rows, |_| 1)?;
-    batch.launch(PACK, &mut streams, |stream| pieces(stream).div_ceil(WARPS))?;
-    batch.launch(LIST_WIDE, &mut lists, |task| task.cells.blocks())?;
-    batch.launch(LIST_RUNS, &mut lists, |task| task.cells.blocks())?;
+    batch.launch(MEASURE, &mut streams, |stream| stream.pieces().div_ceil(WARPS));
+    batch.launch(PREFIX_SUMS, &mut sizes, |_| 1);
+    batch.launch(PACK, &mut streams, |stream| stream.pieces().div_ceil(WARPS));
+    batch.launch(LIST, &mut lists, |task| task.cells.blocks());
     batch.download(written)?;
     batch.wait()?;
     let batch = &*batch;
-    Ok(batch.cpu().map(outputs.into_iter().zip(plans), |(output, plan)| {
-        let job = jobs[plan.job];
-        with_real!(job.values.precision(), T => output?.assemble::<T>(batch, job, plan))
+    Ok(batch.cpu().map(outputs.into_iter().zip(chunks), |(output, Resident { job, .. })| {
+        match output {
+            ControlFlow::Break(chunk) => chunk,
+            ControlFlow::Continue(output) => {
+                with_real!(job.values.precision(), T => output.assemble::<T>(batch, job.layout))
+            }
+        }
     }))
 }
