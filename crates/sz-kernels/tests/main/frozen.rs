@@ -90,3 +90,10 @@ fn mgard_still_decodes() {
     check("mgard", &double, Settings::new(Bound::Abs(0.01), Preset::Mgard), codec, 0x1);
     check("mgard-rms", &single, crate::rms::within(0.01), codec, 0x2);
 }
+
+#[test]
+fn zfp_still_decodes() {
+    let (layout, settings) = (ragged(), Settings::new(Bound::Rate(5.3), Preset::Fast));
+    check("zfp-single", &mixed::<f32>(&layout), settings, Codec::Zfp, 0x00fb_c97e);
+    check("zfp-double", &mixed::<f64>(&layout), settings, Codec::Zfp, 0x04b1_604c);
+}

@@ -16,3 +16,4 @@ mod rms;
 mod size;
 mod support;
 mod values;
+mod zfp;
