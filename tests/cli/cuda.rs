@@ -14,7 +14,8 @@ static STAND_IN: LazyLock<PathBuf> = LazyLock::new(|| {
 
 fn run(scratch: &Scratch, arguments: &str, settings: &[(&str, &str)]) -> Output {
     let mut command = scratch.command(&format!("{arguments} --device cuda"));
-    command.env("LD_LIBRARY_PATH", &*STAND_IN).envs(settings.iter().copied()).output().unwrap()
+    command.env("LD_LIBRARY_PATH", &*STAND_IN).env("XDG_CACHE_HOME", STAND_IN.join("cache"));
+    command.envs(settings.iter().copied()).output().unwrap()
 }
 
 #[track_caller]
@@ -42,6 +43,19 @@ fn an_archive_from_either_device_restores_alike_on_both() {
     scratch.ok("decompress gpu.h5 -o by-cpu");
     let report = json(&scratch, "decompress cpu.h5 -o by-gpu");
     assert_eq!(report["device"]["cpu_chunks"], 2);
+    assert!(scratch.same("by-cpu", "by-gpu"));
+}
+
+#[test]
+fn a_rate_runs_on_the_device_with_the_cpus_results() {
+    let scratch = Scratch::with("nyx32");
+    let report = json(&scratch, "compress plt -o gpu.h5 --rate 4");
+    assert_eq!(report["device"]["cpu_chunks"], 0);
+    scratch.ok("compress plt -o cpu.h5 --rate 4 --preset fast");
+    assert!(scratch.same("gpu.h5", "cpu.h5"));
+
+    scratch.ok("decompress gpu.h5 -o by-cpu");
+    assert_eq!(json(&scratch, "decompress cpu.h5 -o by-gpu")["device"]["cpu_chunks"], 0);
     assert!(scratch.same("by-cpu", "by-gpu"));
 }
 
