@@ -75,16 +75,12 @@ impl Encoder {
         if input.rows.is_empty() {
             return whole_rows(input, Method::Raw, Vec::new());
         }
-        let method = if header.layout.has_ids() { Method::ById } else { Method::InFileOrder };
-        let mut best = self.body.encode(input, method);
-        if best.file_order_promises {
-            let other = self.body.encode(input, Method::InFileOrder);
-            best = std::cmp::min_by_key(best, other, |body| body.bytes.len());
-        }
+        let mut best = self.body.encode(input);
         let is_exact = !best.lossy.contains(&true);
         if best.bytes.len() >= input.rows.len()
             || header.particles() < FEW
-            || (is_exact && self.zstd_promises(input, best.bytes.len()))
+            || (is_exact
+                && self.zstd_promises(input, best.sizes[header.layout.ints..].iter().sum()))
         {
             let rows = in_restored_order(input);
             let frame = self.body.columns.squeezer.squeeze(&rows);
@@ -97,8 +93,8 @@ impl Encoder {
         best
     }
 
-    /// Whether zstd may bring the rows below `size`, as it does when particles mirror one another.
-    /// It is tried on some reals, and integers are taken to be free.
+    /// Whether zstd may bring the reals below `size`, as it does when particles mirror one another.
+    /// A trial on some of them misses the repeats that lie far apart, so it need only come close.
     fn zstd_promises(&mut self, input: &Input<'_>, size: usize) -> bool {
         let layout = &input.header.layout;
         let runs = spans(&input.header.runs);
@@ -139,7 +135,6 @@ fn whole_rows(input: &Input<'_>, method: Method, bytes: Vec<u8>) -> Body {
         ranges: layout.ranges(runs, input.rows),
         sizes: (0..layout.columns()).map(size).collect(),
         lossy: vec![false; layout.columns()],
-        file_order_promises: false,
         bytes,
     }
 }
@@ -161,4 +156,53 @@ fn in_restored_order<'a>(input: &Input<'a>) -> Cow<'a, [u8]> {
         }
     }
     sorted.into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::decoder::Decoder;
+    use crate::lanes::Isa;
+    use crate::settings::Bound;
+    use amric_core::Precision;
+    use fearless_simd::Level;
+
+    fn instruction_sets() -> Vec<Level> {
+        let mut levels = vec![Level::new()];
+        #[cfg(target_arch = "x86_64")]
+        levels.extend(
+            [levels[0].as_avx2().map(Level::Avx2), levels[0].as_sse4_2().map(Level::Sse4_2)]
+                .into_iter()
+                .flatten(),
+        );
+        levels.push(Level::baseline());
+        levels
+    }
+
+    #[test]
+    fn every_instruction_set_gives_the_same_chunk_and_rows() {
+        let layout =
+            Layout { ints: 2, reals: 4, dims: 1, precision: Precision::F64, packed_ids: false };
+        let ids = (0..2000).map(|row| row * 7 % 2000);
+        let reals = |id: i32| {
+            let (x, noise) = (f64::from(id % 40), f64::from(id.wrapping_mul(id * 977)).sin());
+            [x + 0.1 * noise, noise, (9.0 * noise).exp(), 1e9 * noise]
+        };
+        let mut rows: Vec<_> =
+            ids.clone().flat_map(|id| [id, 0]).flat_map(i32::to_le_bytes).collect();
+        rows.extend(ids.flat_map(reals).flat_map(f64::to_le_bytes));
+        let bounds = [Bound::Abs(1e-3), Bound::Exact, Bound::PwRel(1e-2), Bound::Abs(1e-2)];
+        let settings = Settings { bounds: &bounds, geometry: None, order: Order::Keep };
+        let round_trip = |level| {
+            let (mut encoder, mut decoder) = (Encoder::default(), Decoder::default());
+            (encoder.body.isa, decoder.body.isa) = (Isa(level), Isa(level));
+            let (mut chunk, mut restored) = (Vec::new(), Vec::new());
+            encoder.encode(&layout, &[2000], &rows, &settings, &mut chunk).unwrap();
+            decoder.decode(&chunk, &mut restored).unwrap();
+            (chunk, restored)
+        };
+        let results: Vec<_> = instruction_sets().into_iter().map(round_trip).collect();
+        assert!(results[0].0.len() < rows.len() / 2);
+        assert!(results.iter().all(|result| *result == results[0]));
+    }
 }

@@ -1,6 +1,9 @@
 //! Sorts each run by cpu and id, and stores those as the gaps between sorted *keys*.
 
-use crate::entropy::stream::{Sink, Tables};
+use crate::entropy::sequence::{self, Context};
+use crate::entropy::sink::Sink;
+use crate::entropy::source::Stream;
+use crate::lanes::Isa;
 use crate::layout::{Kind, Layout, Span};
 use crate::table::Table;
 use amric_core::wire::{Malformed, Put, Reader};
@@ -60,11 +63,6 @@ impl Numbering {
 
     fn key(self, name: Name) -> u64 {
         (name.cpu - self.least.cpu) * self.ids + (name.id - self.least.id)
-    }
-
-    fn name(self, key: u64) -> Name {
-        let (cpu, id) = if key < self.ids { (0, key) } else { (key / self.ids, key % self.ids) };
-        Name { cpu: self.least.cpu.wrapping_add(cpu), id: self.least.id.wrapping_add(id) }
     }
 }
 
@@ -135,27 +133,11 @@ fn radix_sort(pairs: &mut Vec<(u64, u32)>, spare: &mut Vec<(u64, u32)>) {
     }
 }
 
-/// The context of the next gap. Ids come in streaks, so it is the bit length of the streak of ones
-/// so far, or else of the last gap.
-#[derive(Default)]
-struct Gaps {
-    context: usize,
-    streak: u64,
-}
-
-impl Gaps {
-    const LONGEST: u32 = 7;
-
-    #[inline(always)]
-    fn note(&mut self, gap: u64) {
-        let length = |number: u64| (u64::BITS - number.leading_zeros()).min(Self::LONGEST);
-        self.streak = if gap == 1 { self.streak + 1 } else { 0 };
-        let context = if gap == 1 { Self::LONGEST + length(self.streak) } else { length(gap) };
-        self.context = 1 + context as usize;
-    }
-}
+/// Stands for a gap of this or more, which follows the sequence in full.
+const LONG_GAP: u32 = u32::MAX;
 
 pub fn encode(
+    isa: Isa,
     numbering: Numbering,
     spans: &[Span],
     keys: &[u64],
@@ -165,47 +147,56 @@ pub fn encode(
     for number in [numbering.least.cpu, numbering.least.id, numbering.ids - 1] {
         out.put_varint(number);
     }
+    let (mut gaps, mut long) = (Vec::with_capacity(keys.len()), Vec::new());
     for span in spans {
-        let (mut last, mut gaps) = (0, Gaps::default());
-        for &key in &keys[span.clone()] {
-            sink.put(gaps.context, key - last);
-            gaps.note(key - last);
-            last = key;
-        }
+        let mut last = 0;
+        gaps.extend(keys[span.clone()].iter().map(|&key| {
+            let gap = key - std::mem::replace(&mut last, key);
+            if gap >= LONG_GAP.into() {
+                long.put_varint(gap);
+            }
+            gap.min(LONG_GAP.into()) as u32
+        }));
     }
-    sink.finish(out);
+    sequence::encode(isa, Context::LastTwo, &gaps, sink, out);
+    out.extend(long);
 }
 
-/// Replaces `keys`, which then rise within each run.
+/// Replaces `keys`.
 pub fn decode(
-    input: &mut Reader<'_>,
+    isa: Isa,
     spans: &[Span],
-    tables: &mut Tables,
+    input: &mut Reader<'_>,
+    stream: &mut Stream,
     keys: &mut Vec<u64>,
 ) -> Result<Numbering, Malformed> {
-    const TOO_LARGE: Malformed = Malformed("an id is too large");
     let least = Name { cpu: input.varint()?, id: input.varint()? };
-    let ids = input.varint()?.checked_add(1).ok_or(TOO_LARGE)?;
-    let mut source = tables.open(input)?;
-    keys.clear();
+    let ids = input.varint()?.checked_add(1).ok_or(Malformed("an id is too large"))?;
+    keys.resize(spans.last().map_or(0, |span| span.end), 0);
+    let gaps = sequence::decode(isa, Context::LastTwo, keys.len(), input, stream)?;
     for span in spans {
-        let (mut key, mut gaps) = (0u64, Gaps::default());
-        for _ in span.clone() {
-            let gap = source.take(gaps.context);
-            gaps.note(gap);
-            key = key.checked_add(gap).ok_or(TOO_LARGE)?;
-            keys.push(key);
+        let mut last = 0u64;
+        for (key, &gap) in keys[span.clone()].iter_mut().zip(&gaps[span.clone()]) {
+            last = last.wrapping_add(if gap == LONG_GAP { input.varint()? } else { gap.into() });
+            *key = last;
         }
     }
-    source.finish()?;
     Ok(Numbering { least, ids })
 }
 
 /// Fills the first two columns.
 pub fn restore(layout: &Layout, numbering: Numbering, keys: &[u64], table: &mut Table) {
-    for column in 0..2 {
-        for (bits, &key) in table.column_mut(column).iter_mut().zip(keys) {
-            *bits = numbering.name(key).integers(layout)[column].into();
+    // Division is slow, and the cpu seldom changes.
+    let (mut cpu, mut first_key) = (0, 0);
+    let [firsts, seconds] = table.first_two_mut();
+    for ((first, second), &key) in firsts.iter_mut().zip(seconds).zip(keys) {
+        if key < first_key || key - first_key >= numbering.ids {
+            cpu = key / numbering.ids;
+            first_key = cpu * numbering.ids;
         }
+        let Name { cpu: least_cpu, id: least_id } = numbering.least;
+        let name =
+            Name { cpu: least_cpu.wrapping_add(cpu), id: least_id.wrapping_add(key - first_key) };
+        [*first, *second] = name.integers(layout).map(u64::from);
     }
 }

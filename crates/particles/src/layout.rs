@@ -82,6 +82,13 @@ impl Kind {
         if self == Self::Double { value.to_bits() } else { (value as f32).to_bits().into() }
     }
 
+    /// A number that is ordered as the value is, NaNs and signed zeros too.
+    #[inline(always)]
+    pub fn ordered(self, bits: u64) -> i64 {
+        let high = (if self == Self::Double { bits } else { bits << u32::BITS }) as i64;
+        if (high < 0) & (self != Self::Int) { high ^ i64::MAX } else { high }
+    }
+
     /// The spacing of the reals from 1 to 2.
     pub fn epsilon(self) -> f64 {
         if self == Self::Double { f64::EPSILON } else { f32::EPSILON.into() }

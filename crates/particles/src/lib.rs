@@ -13,6 +13,7 @@ mod encoder;
 mod entropy;
 mod header;
 mod ids;
+mod lanes;
 mod layout;
 mod log;
 mod order;

@@ -1,9 +1,29 @@
 //! The particles of a chunk as columns, in the order in which they are coded.
 
-use crate::layout::{Kind, Layout, Span};
+use crate::lanes::Isa;
+use crate::layout::{Kind, Layout, Span, widened};
+use amric_core::Range;
+use fearless_simd::dispatch;
+use std::array::from_fn;
 
 /// Keeps columns from starting in the same set of the cache when their length is a power of two.
 const PADDING: usize = 8;
+/// The most columns that are moved at once.
+const WIDEST: usize = 8;
+
+/// Calls a method of a `Part` that is compiled for its shape, and so is a loop of plain moves.
+macro_rules! specialized {
+    ($part:ident.$method:ident $arguments:tt) => {
+        specialized!($part.$method $arguments for 1 2 3 4 5 6 7 8)
+    };
+    ($part:ident.$method:ident $arguments:tt for $($columns:literal)*) => {
+        match ($part.bytes, $part.columns) {
+            $((4, $columns) => $part.$method::<4, $columns> $arguments,
+            (8, $columns) => $part.$method::<8, $columns> $arguments,)*
+            _ => unreachable!("a part has up to eight values of 4 or 8 bytes"),
+        }
+    };
+}
 
 /// The bits of every value, column after column.
 #[derive(Default)]
@@ -32,35 +52,55 @@ impl Table {
         &mut self.bits[start..][..self.particles]
     }
 
+    pub fn first_two_mut(&mut self) -> [&mut [u64]; 2] {
+        let (first, later) = self.bits.split_at_mut(self.particles + PADDING);
+        [&mut first[..self.particles], &mut later[..self.particles]]
+    }
+
     /// The columns of the position.
     pub fn positions(&self, layout: &Layout) -> Vec<&[u64]> {
         (0..layout.dims).map(|axis| self.column(layout.ints + axis)).collect()
+    }
+
+    /// The range of a column's finite values.
+    pub fn range(&self, isa: Isa, kind: Kind, column: usize) -> Range {
+        // So many ranges side by side fill vectors, and do not wait for one another.
+        const WAYS: usize = 16;
+        let (whole, rest) = self.column(column).as_chunks::<WAYS>();
+        let [least, most] = dispatch!(isa.0, _ => {
+            let (mut least, mut most) = ([f64::INFINITY; WAYS], [f64::NEG_INFINITY; WAYS]);
+            for bits in whole {
+                for way in 0..WAYS {
+                    let value = kind.value(bits[way]);
+                    least[way] = if value < least[way] { value } else { least[way] };
+                    most[way] = if value > most[way] { value } else { most[way] };
+                }
+            }
+            [least, most]
+        });
+        let values = |bits| <[u64]>::iter(bits).map(|&bits| kind.value(bits));
+        // The loop above passes over NaNs, but not over infinities.
+        if least.contains(&f64::NEG_INFINITY) || most.contains(&f64::INFINITY) {
+            return values(self.column(column)).fold(Range::EMPTY, widened);
+        }
+        least.into_iter().chain(most).chain(values(rest)).fold(Range::EMPTY, widened)
     }
 
     /// Takes particle `i` from row `places[i]` of its run.
     pub fn gather(&mut self, layout: &Layout, spans: &[Span], places: &[u32], rows: &[u8]) {
         self.resize(layout.columns(), places.len());
         let pitch = self.pitch();
-        for part in spans.iter().flat_map(|span| Part::both(layout, span, pitch)) {
-            let (places, rows) = (&places[part.span.clone()], &rows[part.start..]);
-            let bits = &mut self.bits[part.first..];
-            // With a constant kind, each call compiles to a loop of plain moves.
-            match part.kind {
-                Kind::Double => part.gather(Kind::Double, places, rows, bits),
-                _ => part.gather(Kind::Single, places, rows, bits),
-            }
+        for part in parts(layout, spans, pitch) {
+            let (places, bits) = (&places[part.span.clone()], &mut self.bits[part.first..]);
+            specialized!(part.gather(places, &rows[part.start..], bits));
         }
     }
 
     /// Puts particle `i` into row `places[i]` of its run.
     pub fn scatter(&self, layout: &Layout, spans: &[Span], places: &[u32], rows: &mut [u8]) {
-        for part in spans.iter().flat_map(|span| Part::both(layout, span, self.pitch())) {
-            let (places, rows) = (&places[part.span.clone()], &mut rows[part.start..]);
-            let bits = &self.bits[part.first..];
-            match part.kind {
-                Kind::Double => part.scatter(Kind::Double, places, bits, rows),
-                _ => part.scatter(Kind::Single, places, bits, rows),
-            }
+        for part in parts(layout, spans, self.pitch()) {
+            let (places, bits) = (&places[part.span.clone()], &self.bits[part.first..]);
+            specialized!(part.scatter(places, bits, &mut rows[part.start..]));
         }
     }
 }
@@ -73,11 +113,13 @@ pub fn in_place(spans: &[Span], places: &mut Vec<u32>) {
     }
 }
 
-/// The integers or the reals of one run.
+/// Up to `WIDEST` neighbouring integers or reals of one run.
 struct Part {
     span: Span,
-    kind: Kind,
-    /// Where its rows start, and the bytes of each.
+    columns: usize,
+    /// The bytes of a value.
+    bytes: usize,
+    /// Where its first value lies in the rows, and the distance from one row to the next.
     start: usize,
     width: usize,
     /// Where its first value lies in the table, and the distance from one column to the next.
@@ -85,43 +127,58 @@ struct Part {
     pitch: usize,
 }
 
-impl Part {
-    fn both(layout: &Layout, span: &Span, pitch: usize) -> [Self; 2] {
-        let ints = Self {
-            span: span.clone(),
-            kind: Kind::Int,
-            start: span.start * layout.row_bytes(),
-            width: layout.int_bytes(),
-            first: span.start,
-            pitch,
-        };
-        let reals = Self {
-            span: span.clone(),
-            kind: layout.real_kind(),
-            start: ints.start + span.len() * ints.width,
-            width: layout.real_bytes(),
-            first: span.start + layout.ints * pitch,
-            pitch,
-        };
-        [ints, reals]
-    }
+fn parts(layout: &Layout, spans: &[Span], pitch: usize) -> impl Iterator<Item = Part> {
+    spans.iter().flat_map(move |span| {
+        let ints = span.start * layout.row_bytes();
+        let reals = ints + span.len() * layout.int_bytes();
+        let sections = [(ints, 0..layout.ints), (reals, layout.ints..layout.columns())];
+        sections.into_iter().flat_map(move |(start, section)| {
+            let bytes = layout.kind(section.start).bytes();
+            section.clone().step_by(WIDEST).map(move |column| Part {
+                span: span.clone(),
+                columns: WIDEST.min(section.end - column),
+                bytes,
+                start: start + (column - section.start) * bytes,
+                width: section.len() * bytes,
+                first: span.start + column * pitch,
+                pitch,
+            })
+        })
+    })
+}
 
-    #[inline(always)]
-    fn gather(&self, kind: Kind, places: &[u32], rows: &[u8], bits: &mut [u64]) {
+impl Part {
+    fn gather<const BYTES: usize, const COLUMNS: usize>(
+        &self,
+        places: &[u32],
+        rows: &[u8],
+        bits: &mut [u64],
+    ) {
+        let mut columns = bits.chunks_mut(self.pitch);
+        let mut columns: [_; COLUMNS] =
+            from_fn(|_| &mut columns.next().unwrap_or_default()[..places.len()]);
         for (particle, &place) in places.iter().enumerate() {
-            let row = &rows[place as usize * self.width..][..self.width];
-            for (column, value) in row.chunks_exact(kind.bytes()).enumerate() {
-                bits[column * self.pitch + particle] = kind.load(value);
+            let row = rows[place as usize * self.width..][..BYTES * COLUMNS].as_chunks::<BYTES>().0;
+            for (column, value) in columns.iter_mut().zip(row) {
+                let mut word = [0; 8];
+                word[..BYTES].copy_from_slice(value);
+                column[particle] = u64::from_le_bytes(word);
             }
         }
     }
 
-    #[inline(always)]
-    fn scatter(&self, kind: Kind, places: &[u32], bits: &[u64], rows: &mut [u8]) {
+    fn scatter<const BYTES: usize, const COLUMNS: usize>(
+        &self,
+        places: &[u32],
+        bits: &[u64],
+        rows: &mut [u8],
+    ) {
+        let columns: [_; COLUMNS] = from_fn(|column| &bits[column * self.pitch..][..places.len()]);
+        let width = self.width;
         for (particle, &place) in places.iter().enumerate() {
-            let row = &mut rows[place as usize * self.width..][..self.width];
-            for (column, value) in row.chunks_exact_mut(kind.bytes()).enumerate() {
-                kind.store(bits[column * self.pitch + particle], value);
+            let row = rows[place as usize * width..][..BYTES * COLUMNS].as_chunks_mut::<BYTES>().0;
+            for (column, value) in columns.iter().zip(row) {
+                value.copy_from_slice(&column[particle].to_le_bytes()[..BYTES]);
             }
         }
     }

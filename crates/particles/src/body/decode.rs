@@ -2,12 +2,12 @@
 
 use crate::body::parts::Parts;
 use crate::column::Column;
-use crate::entropy::stream::Tables;
+use crate::entropy::source::Stream;
 use crate::header::{Header, Method};
 use crate::ids;
-use crate::order::{self, Positions};
-use crate::predict::LANES;
-use crate::predict::group::Group;
+use crate::lanes::{Isa, LANES};
+use crate::order::{self, Runs};
+use crate::predict::group::{Group, Lattice};
 use crate::predict::links::Links;
 use crate::squeeze::Expander;
 use crate::table::{Table, in_place};
@@ -15,13 +15,14 @@ use amric_core::wire::{Malformed, Reader};
 
 #[derive(Default)]
 pub struct BodyDecoder {
+    pub isa: Isa,
     pub expander: Expander,
-    pub group: Group,
+    group: Group,
     table: Table,
     keys: Vec<u64>,
     places: Vec<u32>,
     links: Links,
-    tables: Tables,
+    stream: Stream,
 }
 
 impl BodyDecoder {
@@ -40,7 +41,8 @@ impl BodyDecoder {
         }
         self.table.resize(layout.columns(), parts.particles);
         if parts.by_id {
-            let numbering = ids::decode(&mut input, spans, &mut self.tables, &mut self.keys)?;
+            let numbering =
+                ids::decode(self.isa, spans, &mut input, &mut self.stream, &mut self.keys)?;
             ids::restore(layout, numbering, &self.keys, &mut self.table);
         } else {
             self.keys.clear();
@@ -50,9 +52,8 @@ impl BodyDecoder {
         self.decode_columns(&parts, &mut input)?;
         in_place(spans, &mut self.places);
         if parts.has_order {
-            let positions =
-                Positions { kind: layout.real_kind(), axes: self.table.positions(layout) };
-            order::decode(&mut input, spans, &positions, &mut self.tables, &mut self.places)?;
+            let runs = Runs::new(layout, spans, &self.table);
+            order::decode(self.isa, &runs, &mut input, &mut self.stream, &mut self.places)?;
         }
         input.finish()?;
         self.table.scatter(layout, spans, &self.places, rows);
@@ -62,21 +63,24 @@ impl BodyDecoder {
     fn decode_columns(&mut self, parts: &Parts, input: &mut Reader<'_>) -> Result<(), Malformed> {
         let mut with_heads = Vec::new();
         for number in parts.columns() {
-            let kind = parts.layout.kind(number);
-            let column = Column::read(input, kind)?;
+            let column = Column::read(input, parts.layout.kind(number))?;
             if column.has_heads() {
                 with_heads.push((number, column));
             } else {
-                let bits = self.table.column_mut(number);
-                column.restore(kind, std::iter::empty(), &mut self.expander, bits)?;
+                column.restore(self.isa, &[], &mut self.expander, self.table.column_mut(number))?;
             }
         }
+        let lattice =
+            Lattice { isa: self.isa, spans: &parts.spans, neighbours: &self.links.neighbours };
         for members in with_heads.chunks(LANES) {
-            self.group.reset(parts.particles);
-            self.group.decode(input, members.len(), &parts.spans, &self.links, &mut self.tables)?;
-            for (lane, (number, column)) in members.iter().enumerate() {
-                let (kind, bits) = (parts.layout.kind(*number), self.table.column_mut(*number));
-                column.restore(kind, self.group.lane(lane), &mut self.expander, bits)?;
+            self.group.decode(&lattice, members.len(), input, &mut self.stream)?;
+            for ((number, column), heads) in members.iter().zip(&self.group.columns) {
+                column.restore(
+                    self.isa,
+                    heads,
+                    &mut self.expander,
+                    self.table.column_mut(*number),
+                )?;
             }
         }
         Ok(())

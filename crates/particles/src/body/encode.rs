@@ -2,22 +2,22 @@
 
 use crate::body::parts::Parts;
 use crate::column::{Cells, ColumnEncoder, Outcome, Request, Tolerance};
-use crate::entropy::bits::zigzag;
-use crate::entropy::stream::Sink;
-use crate::entropy::token::mean_cost;
+use crate::entropy::sink::Sink;
 use crate::header::{Header, Method};
 use crate::ids;
-use crate::layout::{Kind, widened};
-use crate::order::{self, Positions};
-use crate::predict::LANES;
-use crate::predict::group::Group;
-use crate::predict::links::Links;
+use crate::lanes::{Isa, LANES};
+use crate::order::{self, Runs};
+use crate::predict::group::{Group, Lattice};
+use crate::predict::links::{Links, Strides};
 use crate::predict::strides::{self, Points};
-use crate::sample::sample;
-use crate::settings::Geometry;
+use crate::settings::{Geometry, Order};
 use crate::table::{Table, in_place};
 use amric_core::Range;
 use amric_core::wire::Put;
+
+/// The bits of position that the file's order must save to be used. Sorting by id wins back what
+/// tiles save, and neighbours by id foretell momenta too.
+const FILE_ORDER_MARGIN: f64 = 4.0;
 
 /// What a chunk is made from.
 pub struct Input<'a> {
@@ -36,14 +36,13 @@ pub struct Body {
     /// About how many of the bytes each column takes.
     pub sizes: Vec<usize>,
     pub lossy: Vec<bool>,
-    /// Whether an estimate says that the file's order would do better than that of the ids.
-    pub file_order_promises: bool,
 }
 
 #[derive(Default)]
 pub struct BodyEncoder {
+    pub isa: Isa,
     pub columns: ColumnEncoder,
-    pub group: Group,
+    group: Group,
     table: Table,
     keys: Vec<u64>,
     places: Vec<u32>,
@@ -53,161 +52,130 @@ pub struct BodyEncoder {
 }
 
 impl BodyEncoder {
-    /// There must be a particle, and for `Method::ById` ids.
-    pub fn encode(&mut self, input: &Input<'_>, method: Method) -> Body {
-        let parts = Parts::new(input.header, method);
-        let (layout, spans) = (&parts.layout, &parts.spans[..]);
-        let mut bytes = Vec::new();
-        if parts.by_id {
-            let numbering = ids::sort(layout, spans, input.rows, &mut self.keys, &mut self.places);
-            ids::encode(numbering, spans, &self.keys, &mut self.sink, &mut bytes);
-        } else {
-            in_place(spans, &mut self.places);
+    /// There must be a particle.
+    pub fn encode(&mut self, input: &Input<'_>) -> Body {
+        let mut parts = Parts::new(input.header, Method::ById);
+        let (layout, columns) = (&input.header.layout, input.header.layout.columns());
+        let mut body = Body {
+            method: Method::ById,
+            bytes: Vec::new(),
+            ranges: Vec::new(),
+            sizes: vec![0; columns],
+            lossy: vec![false; columns],
+        };
+        let strides = self.arrange_by_id(input, &parts, &mut body).unwrap_or_else(|| {
+            body.method = Method::InFileOrder;
+            parts = Parts::new(input.header, body.method);
+            in_place(&parts.spans, &mut self.places);
             self.keys.clear();
             self.keys.extend(0..parts.particles as u64);
-        }
-        let id_bytes = bytes.len();
-        self.table.gather(layout, spans, &self.places, input.rows);
-        let range = |column| range(layout.kind(column), self.table.column(column));
-        let mut body = Body {
-            method,
-            bytes,
-            ranges: (0..layout.columns()).map(range).collect(),
-            sizes: vec![0; layout.columns()],
-            lossy: vec![false; layout.columns()],
-            file_order_promises: false,
-        };
-        self.link(input, &parts, &mut body);
-        let particles =
-            if parts.has_order { order::by_row(spans, &self.places) } else { Vec::new() };
-        let first_group = self.encode_columns(input, &parts, &particles, &mut body);
+            self.arrange(input, &parts, &mut body).strides
+        });
+        strides.iter().for_each(|&stride| body.bytes.put_varint(stride));
+        self.links.find(&parts.spans, &self.keys, strides);
+        self.encode_columns(input, &parts, &mut body);
         if parts.has_order {
-            let start = body.bytes.len();
-            let positions =
-                Positions { kind: layout.real_kind(), axes: self.table.positions(layout) };
-            order::encode(
-                spans,
-                &positions,
-                &particles,
-                &self.places,
-                &mut self.sink,
-                &mut body.bytes,
-            );
-            // Sorting by id is a loss where ids say little and the file is sorted by place.
-            let by_id = 8 * (id_bytes + first_group.bytes + body.bytes.len() - start);
-            let in_file = first_group.bits_in_file + self.key_cost(&particles);
-            body.file_order_promises = in_file * (parts.particles as f64) < 0.98 * by_id as f64;
+            let runs = Runs::new(layout, &parts.spans, &self.table);
+            order::encode(self.isa, &runs, &self.places, &mut self.sink, &mut body.bytes);
         }
         body
     }
 
-    /// Finds the strides, writes them, and links the particles along them.
-    fn link(&mut self, input: &Input<'_>, parts: &Parts, body: &mut Body) {
-        let layout = &parts.layout;
-        let cell = input.geometry.and_then(|geometry| geometry.cell_sizes.last());
-        for axis in 0..3 {
-            if axis >= layout.dims {
-                self.points.set(axis, layout.real_kind(), &[], 0.0, 1.0);
-                continue;
-            }
-            // With no mesh, a chunk is taken to be some 64 cells across.
-            let (bits, range) =
-                (self.table.column(layout.ints + axis), body.ranges[layout.ints + axis]);
-            let unit = cell.map_or(range.span() / 64.0, |cell| cell[axis]);
-            self.points.set(axis, layout.real_kind(), bits, range.min, unit);
-        }
-        let strides = strides::find(&parts.spans, &self.keys, &self.points);
-        strides.iter().for_each(|&stride| body.bytes.put_varint(stride));
-        self.links.find(&parts.spans, &self.keys, strides);
-    }
-
-    /// `in_file` has the particles in the file's order, or none if that is of no interest.
-    fn encode_columns(
+    /// Sorts the particles and writes their ids, unless the file's order is better. It is where the
+    /// simulation sorts by cell, and the particles have forgotten where they started.
+    fn arrange_by_id(
         &mut self,
         input: &Input<'_>,
         parts: &Parts,
-        in_file: &[u32],
         body: &mut Body,
-    ) -> GroupCost {
-        let (mut groups, mut members, mut first) = (Vec::new(), Vec::new(), None);
-        let mut columns = parts.columns().peekable();
-        while let Some(column) = columns.next() {
-            let kind = parts.layout.kind(column);
+    ) -> Option<Strides> {
+        if !parts.layout.has_ids() {
+            return None;
+        }
+        let spans = &parts.spans;
+        let numbering =
+            ids::sort(&parts.layout, spans, input.rows, &mut self.keys, &mut self.places);
+        let found = self.arrange(input, parts, body);
+        if input.header.order == Order::Keep
+            && self.points.cost_in_rows(spans, &self.places) + FILE_ORDER_MARGIN < found.cost
+        {
+            return None;
+        }
+        ids::encode(self.isa, numbering, spans, &self.keys, &mut self.sink, &mut body.bytes);
+        Some(found.strides)
+    }
+
+    /// Fills the table by `places`, and looks for a lattice in `keys`.
+    fn arrange(&mut self, input: &Input<'_>, parts: &Parts, body: &mut Body) -> strides::Found {
+        let layout = &parts.layout;
+        self.table.gather(layout, &parts.spans, &self.places, input.rows);
+        let range = |column| self.table.range(self.isa, layout.kind(column), column);
+        body.ranges = (0..layout.columns()).map(range).collect();
+        let cell = input.geometry.and_then(|geometry| geometry.cell_sizes.last());
+        self.points.clear();
+        for (axis, bits) in self.table.positions(layout).into_iter().enumerate() {
+            // With no mesh, a chunk is taken to be some 64 cells across.
+            let range = body.ranges[layout.ints + axis];
+            let unit = cell.map_or(range.span() / 64.0, |cell| cell[axis]);
+            self.points.set(axis, layout.real_kind(), bits, range.min, unit);
+        }
+        strides::find(&parts.spans, &self.keys, &self.points)
+    }
+
+    fn encode_columns(&mut self, input: &Input<'_>, parts: &Parts, body: &mut Body) {
+        let (mut groups, mut members) = (Vec::new(), Vec::new());
+        for column in parts.columns() {
+            let (kind, axis) = (parts.layout.kind(column), parts.axis(column));
             let request = Request {
+                isa: self.isa,
                 kind,
                 range: body.ranges[column],
                 tolerance: column
                     .checked_sub(parts.layout.ints)
                     .and_then(|real| input.tolerances[real]),
-                cells: parts.axis(column).and_then(|axis| Cells::new(input.geometry?, axis, kind)),
+                cells: axis.and_then(|axis| Cells::new(input.geometry?, axis, kind)),
             };
-            let start = body.bytes.len();
+            let (start, heads) = (body.bytes.len(), &mut self.group.columns[members.len()]);
             let outcome =
-                self.columns.encode(&request, self.table.column_mut(column), &mut body.bytes);
+                self.columns.encode(&request, self.table.column(column), heads, &mut body.bytes);
             body.sizes[column] = body.bytes.len() - start;
             body.lossy[column] = outcome == Outcome::LossyHeads;
+            if body.lossy[column] && axis.is_some() && parts.has_order {
+                self.table.column_mut(column).copy_from_slice(self.columns.restored());
+            }
             if outcome != Outcome::Stored {
-                if members.is_empty() {
-                    self.group.reset(parts.particles);
-                }
-                self.group.push(&self.columns.heads);
                 members.push(column);
             }
-            if members.len() == LANES || (columns.peek().is_none() && !members.is_empty()) {
-                let bytes = self.encode_group(parts, &members, &mut body.sizes, &mut groups);
-                if first.is_none() && !in_file.is_empty() {
-                    first =
-                        Some(GroupCost { bytes, bits_in_file: self.group.cost_in_order(in_file) });
-                }
-                members.clear();
+            if members.len() == LANES {
+                self.encode_group(
+                    parts,
+                    &std::mem::take(&mut members),
+                    &mut body.sizes,
+                    &mut groups,
+                );
             }
         }
         body.bytes.extend(groups);
-        first.unwrap_or_default()
+        if !members.is_empty() {
+            self.encode_group(parts, &members, &mut body.sizes, &mut body.bytes);
+        }
     }
 
-    /// Appends the group, shares its bytes among its columns, and returns their number.
+    /// Appends the group, and shares its bytes among its columns.
     fn encode_group(
         &mut self,
         parts: &Parts,
         members: &[usize],
         sizes: &mut [usize],
         out: &mut Vec<u8>,
-    ) -> usize {
+    ) {
+        let lattice =
+            Lattice { isa: self.isa, spans: &parts.spans, neighbours: &self.links.neighbours };
         let start = out.len();
-        let costs = self.group.encode(&parts.spans, &self.links, &mut self.sink, out);
-        let bytes = out.len() - start;
-        let total = costs.iter().sum::<f64>() + 1.0;
+        let costs = self.group.encode(&lattice, members.len(), &mut self.sink, out);
+        let bytes_per_bit = (out.len() - start) as f64 / (costs.iter().sum::<f64>() + 1.0);
         for (&column, cost) in members.iter().zip(costs) {
-            sizes[column] += (bytes as f64 * cost / total) as usize;
+            sizes[column] += (cost * bytes_per_bit) as usize;
         }
-        bytes
     }
-
-    /// About how many bits an id would take if particles came in this order.
-    fn key_cost(&self, particles: &[u32]) -> f64 {
-        let key = |at: usize| self.keys[particles[at] as usize] as i64;
-        mean_cost(
-            sample(particles.len() - 1, 1024).map(|at| zigzag(key(at + 1).wrapping_sub(key(at)))),
-        )
-    }
-}
-
-#[derive(Default)]
-struct GroupCost {
-    bytes: usize,
-    /// An estimate for one particle, in the file's order.
-    bits_in_file: f64,
-}
-
-fn range(kind: Kind, bits: &[u64]) -> Range {
-    // Several ranges at once do not wait for one another.
-    const WAYS: usize = 4;
-    let mut ranges = [Range::EMPTY; WAYS];
-    let (whole, rest) = bits.as_chunks::<WAYS>();
-    for bits in whole {
-        ranges = std::array::from_fn(|way| widened(ranges[way], kind.value(bits[way])));
-    }
-    let ends = ranges.into_iter().flat_map(|range| [range.min, range.max]);
-    ends.chain(rest.iter().map(|&bits| kind.value(bits))).fold(Range::EMPTY, widened)
 }

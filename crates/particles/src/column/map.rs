@@ -42,6 +42,7 @@ impl Map {
     }
 
     /// Turns values into codes that are not yet rounded.
+    #[inline(always)]
     pub fn forward(&self, numbers: &mut [f64]) {
         match self {
             Self::Linear(map) => {
@@ -53,6 +54,7 @@ impl Map {
     }
 
     /// Turns codes into values.
+    #[inline(always)]
     pub fn inverse(&self, numbers: &mut [f64]) {
         match self {
             Self::Linear(map) => numbers.iter_mut().for_each(|x| *x = map.origin + *x * map.step),
@@ -115,6 +117,7 @@ impl Logarithmic {
         [low, low + (log2(self.high) - log2(self.low)) / self.log_step]
     }
 
+    #[inline(always)]
     fn forward(&self, numbers: &mut [f64]) {
         let ([low_code, high_code], low_log) = (self.knees(), log2(self.low));
         let per_log = 1.0 / self.log_step;
@@ -131,6 +134,7 @@ impl Logarithmic {
         }
     }
 
+    #[inline(always)]
     fn inverse(&self, numbers: &mut [f64]) {
         let ([low_code, high_code], low_log) = (self.knees(), log2(self.low));
         for number in numbers {

@@ -5,18 +5,21 @@ mod cells;
 mod lossy;
 mod map;
 mod misses;
+mod quantize;
 mod split;
 mod tolerance;
 
-use crate::entropy::bits::{BitReader, zigzag};
+use crate::entropy::bits::BitReader;
 use crate::entropy::token::mean_cost;
+use crate::lanes::Isa;
 use crate::layout::Kind;
 use crate::sample::sample;
 use crate::squeeze::{Expander, Squeezer};
 use amric_core::Range;
 use amric_core::wire::{Malformed, Put, Reader};
 pub use cells::Cells;
-use lossy::{Lossy, Quantizer};
+use lossy::Lossy;
+use quantize::{Goal, Quantizer};
 use split::Split;
 pub use tolerance::Tolerance;
 
@@ -32,6 +35,7 @@ const TRIAL: usize = 1 << 11;
 /// What is asked of a column.
 #[derive(Clone, Copy)]
 pub struct Request {
+    pub isa: Isa,
     pub kind: Kind,
     /// Of its finite values.
     pub range: Range,
@@ -56,28 +60,33 @@ pub enum Outcome {
 pub struct ColumnEncoder {
     quantizer: Quantizer,
     pub squeezer: Squeezer,
-    /// The heads of the last column that had any.
-    pub heads: Vec<i32>,
 }
 
 impl ColumnEncoder {
-    /// Appends all but the heads of a column that is not empty, and changes `bits` to what the
-    /// decoder will have.
-    pub fn encode(&mut self, request: &Request, bits: &mut [u64], out: &mut Vec<u8>) -> Outcome {
-        let kind = request.kind;
-        if bits.iter().all(|&other| other == bits[0]) {
+    /// What the decoder will make of the last column, if that was lossy.
+    pub fn restored(&self) -> &[u64] {
+        &self.quantizer.restored
+    }
+
+    /// Appends all but the heads of a column that is not empty. If it has any, they replace `heads`.
+    pub fn encode(
+        &mut self,
+        request: &Request,
+        bits: &[u64],
+        heads: &mut Vec<i32>,
+        out: &mut Vec<u8>,
+    ) -> Outcome {
+        let Request { isa, kind, range, tolerance, cells } = *request;
+        if bits[1..] == bits[..bits.len() - 1] {
             out.push(CONSTANT);
             kind.append(bits[0], out);
             return Outcome::Stored;
         }
-        self.heads.clear();
-        let plan = request.tolerance.and_then(|tolerance| {
-            let goal = lossy::Goal { kind, range: request.range, tolerance, cells: request.cells };
-            self.quantizer.quantize(&goal, bits)
-        });
-        if let Some(plan) = plan {
+        heads.resize(bits.len(), 0);
+        let goal = tolerance.map(|tolerance| Goal { kind, range, tolerance, cells });
+        if let Some(plan) = goal.and_then(|goal| self.quantizer.quantize(isa, &goal, bits, heads)) {
             out.push(LOSSY);
-            self.quantizer.write(&plan, bits, &mut self.heads, &mut self.squeezer, out);
+            self.quantizer.write(&plan, &mut self.squeezer, out);
             return Outcome::LossyHeads;
         }
         let (split, cost) = if kind == Kind::Int {
@@ -93,10 +102,10 @@ impl ColumnEncoder {
         }
         if let Some(split) = split {
             out.push(SPLIT);
-            split.write(bits, &mut self.heads, out);
+            split.write(bits, heads, out);
         } else {
             out.push(INTEGER);
-            self.heads.extend(bits.iter().map(|&bits| bits as i32));
+            heads.iter_mut().zip(bits).for_each(|(head, &bits)| *head = bits as i32);
         }
         Outcome::ExactHeads
     }
@@ -123,8 +132,8 @@ impl ColumnEncoder {
 
 /// About how many bits an integer takes as a head.
 fn integer_cost(bits: &[u64]) -> f64 {
-    let step = |at: usize| zigzag((bits[at + 1] as i32).wrapping_sub(bits[at] as i32).into());
-    let plain = |at: usize| zigzag((bits[at] as i32).wrapping_sub(bits[0] as i32).into());
+    let step = |at: usize| bits[at + 1].wrapping_sub(bits[at]) as i32;
+    let plain = |at: usize| bits[at].wrapping_sub(bits[0]) as i32;
     let sample = sample(bits.len() - 1, TRIAL);
     mean_cost(sample.clone().map(step)).min(mean_cost(sample.map(plain)))
 }
@@ -132,7 +141,7 @@ fn integer_cost(bits: &[u64]) -> f64 {
 /// A stored column, but for its heads.
 pub enum Column<'a> {
     Constant(u64),
-    Zstd(&'a [u8]),
+    Zstd(Kind, &'a [u8]),
     Integer,
     Split(Split, BitReader<'a>),
     Lossy(Lossy<'a>),
@@ -142,7 +151,7 @@ impl<'a> Column<'a> {
     pub fn read(input: &mut Reader<'a>, kind: Kind) -> Result<Self, Malformed> {
         Ok(match (input.byte()?, kind) {
             (CONSTANT, _) => Self::Constant(kind.load(input.take(kind.bytes())?)),
-            (ZSTD, _) => Self::Zstd(input.block()?),
+            (ZSTD, _) => Self::Zstd(kind, input.block()?),
             (INTEGER, Kind::Int) => Self::Integer,
             (SPLIT, Kind::Single | Kind::Double) => {
                 Self::Split(Split::read(input, kind)?, BitReader::open(input)?)
@@ -153,20 +162,20 @@ impl<'a> Column<'a> {
     }
 
     pub fn has_heads(&self) -> bool {
-        !matches!(self, Self::Constant(_) | Self::Zstd(_))
+        !matches!(self, Self::Constant(_) | Self::Zstd(..))
     }
 
     /// Fills `bits`. If the column has heads, there must be one for each.
     pub fn restore(
         &self,
-        kind: Kind,
-        heads: impl Iterator<Item = i32>,
+        isa: Isa,
+        heads: &[i32],
         expander: &mut Expander,
         bits: &mut [u64],
     ) -> Result<(), Malformed> {
         match self {
             Self::Constant(value) => bits.fill(*value),
-            Self::Zstd(frame) => {
+            Self::Zstd(kind, frame) => {
                 let mut bytes = Vec::new();
                 expander.expand_exactly(frame, bits.len() * kind.bytes(), &mut bytes)?;
                 for (bits, value) in bits.iter_mut().zip(bytes.chunks_exact(kind.bytes())) {
@@ -174,10 +183,10 @@ impl<'a> Column<'a> {
                 }
             }
             Self::Integer => {
-                bits.iter_mut().zip(heads).for_each(|(bits, head)| *bits = (head as u32).into());
+                bits.iter_mut().zip(heads).for_each(|(bits, &head)| *bits = (head as u32).into());
             }
             Self::Split(split, tails) => split.restore(heads, *tails, bits)?,
-            Self::Lossy(lossy) => lossy.restore(heads, expander, bits)?,
+            Self::Lossy(lossy) => lossy.restore(isa, heads, expander, bits)?,
         }
         Ok(())
     }

@@ -6,7 +6,7 @@
 //! logarithmic, which suits values that span decades. A head tells how many bits were cut, so the
 //! tails need no lengths.
 
-use crate::entropy::bits::{BitReader, BitWriter, mask, zigzag};
+use crate::entropy::bits::{BitReader, BitWriter, mask};
 use crate::entropy::token::mean_cost;
 use crate::layout::Kind;
 use crate::sample::sample;
@@ -61,8 +61,8 @@ impl Split {
             let exponent_bits = (highest - knee + 2).next_power_of_two().ilog2();
             let kept = (HEAD_BITS - exponent_bits).min(blank.mantissa_bits - zeros).min(knee - 1);
             let split = Self { knee, kept, zeros, ..blank };
-            let head = |at: usize| i64::from(split.split(bits[at]).head);
-            let steps = mean_cost(sample.iter().map(|&at| zigzag(head(at + 1) - head(at))));
+            let head = |at: usize| split.split(bits[at]).head;
+            let steps = mean_cost(sample.iter().map(|&at| head(at + 1) - head(at)));
             let tails: u32 = sample.iter().map(|&at| split.split(bits[at]).tail_bits).sum();
             (split, steps + f64::from(tails) / sample.len() as f64)
         };
@@ -110,17 +110,17 @@ impl Split {
         magnitude & mask(self.magnitude_bits) | (u64::from(head < 0) << self.magnitude_bits)
     }
 
-    /// Appends itself and the tails to `out`, and the heads to `heads`.
-    pub fn write(&self, bits: &[u64], heads: &mut Vec<i32>, out: &mut Vec<u8>) {
+    /// Appends itself and the tails to `out`, and fills `heads`.
+    pub fn write(&self, bits: &[u64], heads: &mut [i32], out: &mut Vec<u8>) {
         for number in [self.zeros, self.kept, self.knee] {
             out.put_varint(number.into());
         }
         let mut tails = BitWriter::default();
-        heads.extend(bits.iter().map(|&bits| {
+        for (head, &bits) in heads.iter_mut().zip(bits) {
             let parts = self.split(bits);
             tails.put_wide(parts.tail, parts.tail_bits);
-            parts.head
-        }));
+            *head = parts.head;
+        }
         tails.finish(out);
     }
 
@@ -137,11 +137,11 @@ impl Split {
 
     pub fn restore(
         &self,
-        heads: impl Iterator<Item = i32>,
+        heads: &[i32],
         mut tails: BitReader<'_>,
         bits: &mut [u64],
     ) -> Result<(), Malformed> {
-        bits.iter_mut().zip(heads).for_each(|(bits, head)| *bits = self.join(head, &mut tails));
+        bits.iter_mut().zip(heads).for_each(|(bits, &head)| *bits = self.join(head, &mut tails));
         tails.finish()
     }
 }

@@ -5,7 +5,7 @@ use crate::entropy::bits::{BitReader, BitWriter};
 use crate::entropy::token::{Counts, TOKENS};
 use amric_core::wire::Malformed;
 
-pub const PROBABILITY_BITS: u32 = 11;
+pub const PROBABILITY_BITS: u32 = 10;
 /// What the frequencies of a table add up to.
 pub const TOTAL: usize = 1 << PROBABILITY_BITS;
 const HIGHEST_GRADE: i64 = 63;
@@ -22,7 +22,7 @@ pub struct Grades([u8; TOKENS]);
 
 impl Grades {
     pub fn of(counts: &Counts) -> Self {
-        // The bit length of twice the square is 2 + floor(2 log2(count)); 2^-0.5 of it rounds.
+        // A square has 1 + floor(2 log2(count)) bits, and a factor of root 2 makes that round.
         let grade = |count: u64| u64::BITS - (count * count * 181 / 128).leading_zeros();
         Self(counts.map(|count| grade(count.into()) as u8))
     }

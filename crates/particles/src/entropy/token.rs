@@ -1,88 +1,68 @@
 //! A number as a token and raw bits. Below 8 a number is its own token. Above, the token gives its
-//! length and its two leading bits, and the rest are near enough to uniform.
+//! length and its two leading bits, and the rest are near enough to uniform. From 2^30 on, it gives
+//! the length alone.
 
-use crate::entropy::bits::{BitReader, BitWriter, mask};
+use crate::lanes::{float, halve};
 use crate::log::log2;
+use fearless_simd::i32x8;
+use fearless_simd::prelude::*;
 
-pub const TOKENS: usize = 64;
-/// The token of the numbers from 3 * 2^29 on. The place of their leading bit is raw too.
-const ESCAPE: usize = TOKENS - 1;
-const PLACE_BITS: u32 = 6;
+pub const TOKEN_BITS: u32 = 6;
+pub const TOKENS: usize = 1 << TOKEN_BITS;
 const LITERALS: usize = 8;
+/// The token of the numbers of 31 bits. The next has those of 32.
+const LONG: usize = TOKENS - 2;
 
 /// How often each token occurs.
 pub type Counts = [u32; TOKENS];
 
-/// The raw bits of each token but the escape.
-const WIDTHS: [u8; TOKENS] = {
-    let (mut widths, mut token) = ([0; TOKENS], LITERALS);
-    while token < TOKENS {
-        widths[token] = (token / 2 - 2) as u8;
-        token += 1;
-    }
-    widths
-};
-
-/// The least number of each token.
-const BASES: [u32; TOKENS] = {
-    let (mut bases, mut token) = ([0; TOKENS], 0);
-    while token < TOKENS {
-        let leading = if token < LITERALS { token } else { 2 + token % 2 };
-        bases[token] = (leading as u32) << WIDTHS[token];
-        token += 1;
-    }
-    bases
-};
-
-#[inline(always)]
-fn token_of(number: u64) -> usize {
-    let width = (number | LITERALS as u64).ilog2() - 1;
-    let token = (2 * width + 2) as usize + (number >> width) as usize;
-    std::hint::select_unpredictable(number < LITERALS as u64, number as usize, token).min(ESCAPE)
+/// The numbers of a token are `leading`, followed by `width` raw bits.
+pub struct Shape {
+    pub leading: usize,
+    pub width: usize,
 }
 
-/// Writes the raw bits of a number, and returns its token.
-#[inline(always)]
-pub fn split(number: u64, raw: &mut BitWriter) -> usize {
-    let token = token_of(number);
-    if token == ESCAPE {
-        escape(number, raw);
-    } else {
-        raw.put(number - u64::from(BASES[token]), WIDTHS[token].into());
+pub fn shape(token: usize) -> Shape {
+    match token {
+        0..LITERALS => Shape { leading: token, width: 0 },
+        LITERALS..LONG => Shape { leading: 2 + token % 2, width: token / 2 - 2 },
+        _ => Shape { leading: 1, width: 30 + token - LONG },
     }
-    token
 }
 
-#[cold]
-fn escape(number: u64, raw: &mut BitWriter) {
-    let place = number.ilog2();
-    raw.put(place.into(), PLACE_BITS);
-    raw.put_wide(number & mask(place), place);
-}
-
-/// The inverse of [`split`].
+/// The tokens of numbers that are taken as unsigned.
 #[inline(always)]
-pub fn join(token: usize, raw: &mut BitReader<'_>) -> u64 {
-    if token == ESCAPE {
-        let place = raw.take(PLACE_BITS) as u32;
-        return (1 << place) | raw.take_wide(place);
-    }
-    u64::from(BASES[token]) + raw.take(WIDTHS[token].into())
+pub fn tokens<S: Simd>(numbers: i32x8<S>) -> i32x8<S> {
+    // A float's exponent and first bit of mantissa are the length and the second bit. Clearing a
+    // bit farther down keeps the conversion from rounding up into them.
+    const SHIFT: u32 = f32::MANTISSA_DIGITS - 2;
+    let half = halve(numbers);
+    let top = float(half & !(half >> 8)).bitcast::<i32x8<S>>() >> SHIFT;
+    let token = top + (LITERALS as i32 - (4f32.to_bits() >> SHIFT) as i32);
+    half.simd_lt(LITERALS as i32 / 2).select(numbers, token.min(LONG as i32) - (numbers >> 31))
 }
 
 /// About how many bits the numbers with these tokens take.
 pub fn cost(counts: &Counts) -> f64 {
     let total = f64::from(counts.iter().sum::<u32>());
-    let bits = |(&count, width): (&u32, u8)| match f64::from(count) {
+    let bits = |(token, &count): (usize, &u32)| match f64::from(count) {
         0.0 => 0.0,
-        count => count * (log2(total / count) + f64::from(width)),
+        count => count * (log2(total / count) + shape(token).width as f64),
     };
-    counts.iter().zip(WIDTHS).map(bits).sum()
+    counts.iter().enumerate().map(bits).sum()
 }
 
-/// About how many bits each of these numbers takes, in one context.
-pub fn mean_cost(numbers: impl Iterator<Item = u64>) -> f64 {
-    let mut counts = [0; TOKENS];
-    numbers.for_each(|number| counts[token_of(number)] += 1);
-    cost(&counts) / f64::from(counts.iter().sum::<u32>().max(1))
+/// About how many bits each of these residuals takes in one context: the entropy of their lengths,
+/// and the lengths themselves, in which the sign stands for the leading bit.
+pub fn mean_cost(residuals: impl Iterator<Item = i32>) -> f64 {
+    let mut counts = [0u32; i32::BITS as usize + 1];
+    for magnitude in residuals.map(i32::unsigned_abs) {
+        counts[(u32::BITS - magnitude.leading_zeros()) as usize] += 1;
+    }
+    let total = f64::from(counts.iter().sum::<u32>().max(1));
+    let bits = |(length, &count): (usize, &u32)| match f64::from(count) / total {
+        0.0 => 0.0,
+        share => share * (length as f64 - log2(share)),
+    };
+    counts.iter().enumerate().map(bits).sum()
 }

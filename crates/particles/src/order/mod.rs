@@ -1,92 +1,102 @@
 //! The file's order of particles that are coded by id.
 //!
-//! A run is cut into the tiles in which the simulation held it. Within a tile, each particle in
-//! the file's order is named by its rank among those not yet placed, and that by a step from an
-//! earlier rank.
+//! A run is cut into the tiles in which the simulation held it. Within a tile, the particle of each
+//! row is reached by a step from an earlier one.
 
 mod steps;
 mod tiles;
 mod unplaced;
 
 use crate::entropy::bits::{BitReader, BitWriter};
-use crate::entropy::stream::{Sink, Tables};
-use crate::layout::Span;
+use crate::entropy::sequence::{self, Context};
+use crate::entropy::sink::Sink;
+use crate::entropy::source::Stream;
+use crate::lanes::Isa;
+use crate::layout::{Layout, Span};
+use crate::table::Table;
 use amric_core::wire::{Malformed, Reader};
-use steps::Steps;
-pub use tiles::Positions;
+use steps::{JUMP, Steps};
+use tiles::Positions;
 use unplaced::Unplaced;
 
-/// The particle in each row of the file, given the row of its run that each particle has.
-pub fn by_row(spans: &[Span], places: &[u32]) -> Vec<u32> {
-    let mut particles = vec![0; places.len()];
-    for span in spans {
-        for particle in span.clone() {
-            particles[span.start + places[particle] as usize] = particle as u32;
-        }
-    }
-    particles
+/// What tells the tiles of a chunk apart.
+pub struct Runs<'a> {
+    spans: &'a [Span],
+    positions: Positions<'a>,
 }
 
-/// `positions` must be those that the decoder will have, and `particles` is [`by_row`] of `places`.
-pub fn encode(
-    spans: &[Span],
-    positions: &Positions<'_>,
-    particles: &[u32],
-    places: &[u32],
-    sink: &mut Sink,
-    out: &mut Vec<u8>,
-) {
-    let (mut cuts, mut unplaced) = (BitWriter::default(), Unplaced::default());
-    let (mut tile_of_row, mut numbers) = (Vec::new(), Vec::new());
-    for span in spans {
-        let sizes = tiles::find(positions, span, &particles[span.clone()], &mut cuts);
-        // Number the particles of each tile by id, and list those numbers in the file's order.
-        tile_of_row.clear();
-        for (tile, &size) in sizes.iter().enumerate() {
-            tile_of_row.extend(std::iter::repeat_n(tile as u32, size));
+impl<'a> Runs<'a> {
+    /// The table must have the positions that the decoder has.
+    pub fn new(layout: &Layout, spans: &'a [Span], table: &'a Table) -> Self {
+        Self {
+            spans,
+            positions: Positions { kind: layout.real_kind(), axes: table.positions(layout) },
         }
-        let mut seen = vec![0u32; sizes.len()];
-        numbers.resize(span.len(), 0);
-        for &row in &places[span.clone()] {
-            let seen = &mut seen[tile_of_row[row as usize] as usize];
-            numbers[row as usize] = *seen;
-            *seen += 1;
+    }
+}
+
+/// `places` has the row of its run that each particle came from.
+pub fn encode(isa: Isa, runs: &Runs<'_>, places: &[u32], sink: &mut Sink, out: &mut Vec<u8>) {
+    let (mut cuts, mut unplaced, mut steps) =
+        (BitWriter::default(), Unplaced::default(), Steps::default());
+    steps.moves.reserve(places.len());
+    let mut ranks = Vec::new();
+    for span in runs.spans {
+        let places = &places[span.clone()];
+        ranks.resize(span.len(), 0);
+        places.iter().zip(0..).for_each(|(&row, rank)| ranks[row as usize] = rank);
+        let sizes = tiles::find(&runs.positions, span, &ranks, &mut cuts);
+        if sizes.len() > 1 {
+            rank_within_tiles(&sizes, places, &mut ranks);
         }
-        let mut numbers = numbers.iter();
+        let mut later = &ranks[..];
         for size in sizes {
-            let mut steps = Steps::new(size);
-            unplaced.reset(size);
-            for &number in numbers.by_ref().take(size) {
-                steps.put(unplaced.remove(number as usize), sink);
-            }
+            let (tile, rest) = later.split_at(size);
+            steps.push(tile, &mut unplaced);
+            later = rest;
         }
     }
     cuts.finish(out);
-    sink.finish(out);
+    sequence::encode(isa, Context::LastTwo, &steps.moves, sink, out);
+    sequence::encode(isa, Context::Size, &steps.jumps, sink, out);
+}
+
+/// Gives each row the rank of its particle among those of its tile.
+fn rank_within_tiles(sizes: &[usize], places: &[u32], ranks: &mut Vec<u32>) {
+    // Each row holds its tile until it gets its rank.
+    ranks.clear();
+    for (&size, tile) in sizes.iter().zip(0..) {
+        ranks.extend(std::iter::repeat_n(tile, size));
+    }
+    let mut seen = vec![0; sizes.len()];
+    for &row in places {
+        let seen = &mut seen[ranks[row as usize] as usize];
+        ranks[row as usize] = *seen;
+        *seen += 1;
+    }
 }
 
 /// Gives each particle its row of its run, in `places`.
 pub fn decode(
+    isa: Isa,
+    runs: &Runs<'_>,
     input: &mut Reader<'_>,
-    spans: &[Span],
-    positions: &Positions<'_>,
-    tables: &mut Tables,
+    stream: &mut Stream,
     places: &mut [u32],
 ) -> Result<(), Malformed> {
     let mut cuts = BitReader::open(input)?;
-    let (mut source, mut unplaced) = (tables.open(input)?, Unplaced::default());
-    for span in spans {
-        let mut row = 0;
-        for tile in tiles::read(positions, span, &mut cuts)? {
-            let mut steps = Steps::new(tile.len());
-            unplaced.reset(tile.len());
-            for _ in &tile {
-                let number = unplaced.remove_at(steps.take(&mut source)?);
-                places[tile[number] as usize] = row;
+    let moves = sequence::decode(isa, Context::LastTwo, places.len(), input, stream)?;
+    let jumps = moves.iter().filter(|&&chosen| chosen >= JUMP).count();
+    let mut jumps = sequence::decode(isa, Context::Size, jumps, input, stream)?.into_iter();
+    let mut unplaced = Unplaced::default();
+    for span in runs.spans {
+        let (moves, places, mut row) = (&moves[span.clone()], &mut places[span.clone()], 0);
+        for tile in tiles::read(&runs.positions, span, &mut cuts)? {
+            steps::follow(&moves[row..][..tile.len()], &mut jumps, &mut unplaced, |rank| {
+                places[tile[rank] as usize] = row as u32;
                 row += 1;
-            }
+            })?;
         }
     }
-    cuts.finish()?;
-    source.finish()
+    cuts.finish()
 }

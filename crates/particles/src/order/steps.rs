@@ -1,110 +1,116 @@
-//! Ranks as steps from earlier ones.
+//! The order of a tile as steps from particle to particle.
 //!
 //! AMReX fills the place of a particle that leaves from the end of the list, and appends those
 //! that arrive. So the file has streaks of rising or falling ids, broken by strangers, after which
-//! a streak often goes on. Three *cursors* remember where: the latest rank, and the ends of two
-//! earlier streaks. A cursor is the rank of the first unplaced particle above its place.
+//! a streak often goes on. Three *cursors* remember where: the latest particle, and the ends of two
+//! earlier streaks.
 
 use crate::entropy::bits::{unzigzag, zigzag};
-use crate::entropy::stream::{Sink, Source};
+use crate::order::unplaced::{FIRST, REACH, Unplaced};
 use amric_core::wire::Malformed;
 
 const CURSORS: usize = 3;
-/// Move 2k takes the particle above cursor k, and move 2k + 1 the one below. From this number on,
-/// moves jump from cursor 0 and from cursor 1.
-const JUMP: usize = 2 * CURSORS;
-const MOVES: usize = JUMP + 2;
-/// A jump below this is short, and makes another short one likely.
-const SHORT: u64 = 64;
+/// Move 2k takes the next unplaced particle above cursor k, and move 2k + 1 the next below. This
+/// move and the one after it jump, from cursor 0 and from cursor 1.
+pub const JUMP: u32 = 2 * CURSORS as u32;
 
+/// The moves of all tiles, and the distances of those that jump.
+#[derive(Default)]
 pub struct Steps {
-    cursors: [usize; CURSORS],
-    /// The particles not yet placed.
-    left: usize,
-    last_move: usize,
-    move_before: usize,
-    jumped_short: bool,
+    pub moves: Vec<u32>,
+    pub jumps: Vec<u32>,
+}
+
+struct Cursors {
+    places: [usize; CURSORS],
+    /// Whether the last move was no jump.
+    in_streak: bool,
+}
+
+impl Cursors {
+    fn new(particles: usize) -> Self {
+        Self { places: [FIRST - 1, FIRST + particles, FIRST + particles], in_streak: true }
+    }
+
+    #[inline(always)]
+    fn advance(&mut self, chosen: u32, number: usize) {
+        // The cursors that become 1 and 2, by the one that moved (3 for a jump), after a stranger
+        // and after a streak. A streak that is left goes before the others, and a stranger does not.
+        const KEPT: [[[u8; 2]; 2]; CURSORS + 1] =
+            [[[1, 2], [1, 2]], [[2, 0], [0, 2]], [[1, 0], [0, 1]], [[1, 2], [0, 1]]];
+        if chosen > 1 {
+            let [first, second] = KEPT[chosen as usize / 2][usize::from(self.in_streak)];
+            self.places =
+                [number, self.places[usize::from(first)], self.places[usize::from(second)]];
+        } else {
+            self.places[0] = number;
+        }
+        self.in_streak = chosen < JUMP;
+    }
 }
 
 impl Steps {
-    pub fn new(particles: usize) -> Self {
-        let cursors = [0, particles, particles];
-        Self { cursors, left: particles, last_move: 0, move_before: 0, jumped_short: false }
-    }
-
-    fn move_context(&self) -> usize {
-        self.last_move * MOVES + self.move_before
-    }
-
-    fn jump_context(&self, chosen: usize) -> usize {
-        let kind = if chosen == JUMP { usize::from(self.jumped_short) } else { 2 };
-        MOVES * MOVES + 3 * self.left.ilog2() as usize + kind
-    }
-
-    /// The shorter way from a cursor to a rank, round the ends if need be. That makes the jumps of
-    /// a shuffled tile uniform, which the entropy coder stores with no loss.
-    fn jump(&self, cursor: usize, rank: usize) -> u64 {
-        let (step, left) = (rank as i64 - self.cursors[cursor] as i64, self.left as i64);
-        let turns = i64::from(2 * step >= left) - i64::from(2 * step < -left);
-        zigzag(step - turns * left)
-    }
-
-    #[inline(always)]
-    pub fn put(&mut self, rank: usize, sink: &mut Sink) {
-        let reaches = |chosen: usize| self.cursors[chosen / 2] == rank + chosen % 2;
-        if let Some(chosen) = (0..JUMP).find(|&chosen| reaches(chosen)) {
-            sink.put(self.move_context(), chosen as u64);
-            return self.advance(chosen, rank);
-        }
-        // Naming the other cursor costs bits, so it has to be much nearer.
-        let jumps = [self.jump(0, rank), self.jump(1, rank)];
-        let cursor = usize::from(jumps[1] < SHORT.min(jumps[0] / 32));
-        sink.put(self.move_context(), (JUMP + cursor) as u64);
-        sink.put(self.jump_context(JUMP + cursor), jumps[cursor]);
-        self.jumped_short = jumps[cursor] < SHORT;
-        self.advance(JUMP + cursor, rank);
-    }
-
-    /// The next rank, which is below the number of particles left.
-    #[inline(always)]
-    pub fn take(&mut self, source: &mut Source<'_>) -> Result<usize, Malformed> {
-        const BAD: Malformed = Malformed("the order does not fit the particles");
-        let chosen = source.take(self.move_context()).min(MOVES as u64) as usize;
-        let rank = match chosen {
-            0..JUMP => self.cursors[chosen / 2].wrapping_sub(chosen % 2),
-            JUMP..MOVES => {
-                let (jump, left) = (source.take(self.jump_context(chosen)), self.left as i64);
-                if jump >= self.left as u64 {
-                    return Err(BAD);
+    /// Appends a tile: for each of its rows, how many of its particles have a lower id.
+    pub fn push(&mut self, ranks: &[u32], unplaced: &mut Unplaced) {
+        let (mut cursors, size) = (Cursors::new(ranks.len()), ranks.len() as i64);
+        unplaced.reset(ranks.len());
+        // Taking the shorter way, round the ends if need be, makes the jumps of a shuffled tile
+        // uniform.
+        let jump = |from: usize, to: usize| {
+            let step = to as i64 - from as i64;
+            zigzag(step - size * (i64::from(2 * step >= size) - i64::from(2 * step < -size))) as u32
+        };
+        for number in ranks.iter().map(|&rank| FIRST + rank as usize) {
+            let step_from = |cursor: usize| match cursors.places[cursor] {
+                from if from.abs_diff(number) > REACH => None,
+                from if from < number => {
+                    (unplaced.above(from) == number).then_some(2 * cursor as u32)
                 }
-                self.jumped_short = jump < SHORT;
-                let rank = self.cursors[chosen - JUMP] as i64 + unzigzag(jump);
-                (rank + left * (i64::from(rank < 0) - i64::from(rank >= left))) as usize
+                from => (unplaced.below(from) == number).then_some(2 * cursor as u32 + 1),
+            };
+            let chosen = (0..CURSORS).find_map(step_from).unwrap_or_else(|| {
+                // Naming the other cursor costs bits, so it has to be much nearer.
+                let jumps = [jump(cursors.places[0], number), jump(cursors.places[1], number)];
+                let other = jumps[1] < (jumps[0] / 32).min(64);
+                self.jumps.push(jumps[usize::from(other)]);
+                JUMP + u32::from(other)
+            });
+            self.moves.push(chosen);
+            unplaced.remove(number);
+            cursors.advance(chosen, number);
+        }
+    }
+}
+
+/// Follows the `moves` of a tile, and calls `place` with the rank of the particle in each row.
+#[inline(always)]
+pub fn follow(
+    moves: &[u32],
+    jumps: &mut impl Iterator<Item = u32>,
+    unplaced: &mut Unplaced,
+    mut place: impl FnMut(usize),
+) -> Result<(), Malformed> {
+    const BAD: Malformed = Malformed("the order does not fit the particles");
+    let (mut cursors, size) = (Cursors::new(moves.len()), moves.len() as i64);
+    unplaced.reset(moves.len());
+    for &chosen in moves {
+        let number = match chosen {
+            0 | 2 | 4 => unplaced.above(cursors.places[chosen as usize / 2]),
+            1 | 3 | 5 => unplaced.below(cursors.places[chosen as usize / 2]),
+            6 | 7 => {
+                let from = cursors.places[(chosen - JUMP) as usize] as i64 - FIRST as i64;
+                let rank = from + unzigzag(jumps.next().ok_or(BAD)?.into());
+                FIRST.wrapping_add(
+                    (rank + size * (i64::from(rank < 0) - i64::from(rank >= size))) as usize,
+                )
             }
             _ => return Err(BAD),
         };
-        if rank >= self.left {
+        if !unplaced.remove(number) {
             return Err(BAD);
         }
-        self.advance(chosen, rank);
-        Ok(rank)
+        cursors.advance(chosen, number);
+        place(number - FIRST);
     }
-
-    #[inline(always)]
-    fn advance(&mut self, chosen: usize, rank: usize) {
-        let [latest, first, second] = self.cursors;
-        // A streak that is left is remembered before the others, and a stranger is not.
-        let kept = match (chosen / 2, self.last_move < JUMP) {
-            (0, _) | (CURSORS.., false) => [first, second],
-            (1, true) => [latest, second],
-            (1, false) => [second, latest],
-            (_, true) => [latest, first],
-            (_, false) => [first, latest],
-        };
-        let [first, second] = kept.map(|cursor| cursor - usize::from(cursor > rank));
-        self.cursors = [rank, first, second];
-        self.left -= 1;
-        self.move_before = self.last_move;
-        self.last_move = chosen;
-    }
+    Ok(())
 }

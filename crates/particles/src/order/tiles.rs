@@ -3,7 +3,7 @@
 //! A code that tiles writes tile after tile, x fastest. So there are rows before which every
 //! particle lies lower in z than any after: *cuts*. Between two of them the same holds for y, and
 //! then for x. A cut is stored as the lowest particle after it, by which the decoder can tell each
-//! particle's tile from its position.
+//! particle's tile from its position. Here particles are numbered within their run.
 
 use crate::entropy::bits::{BitReader, BitWriter};
 use crate::layout::{Kind, Span};
@@ -19,11 +19,12 @@ pub struct Positions<'a> {
 }
 
 impl Positions<'_> {
-    /// A number that is ordered as the coordinate is, NaNs and signed zeros too.
-    #[inline(always)]
-    fn height(&self, axis: usize, particle: u32) -> i64 {
-        let bits = (self.axes[axis][particle as usize] << (64 - 8 * self.kind.bytes())) as i64;
-        bits ^ ((bits >> 63) & i64::MAX)
+    /// For each axis from the last, the coordinates of a run's particles in a form that compares.
+    fn heights(&self, span: &Span) -> impl Iterator<Item = impl Fn(u32) -> i64> {
+        self.axes.iter().rev().map(|axis| {
+            let (kind, axis) = (self.kind, &axis[span.clone()]);
+            move |particle: u32| kind.ordered(axis[particle as usize])
+        })
     }
 }
 
@@ -38,15 +39,14 @@ pub fn find(
     particles: &[u32],
     out: &mut BitWriter,
 ) -> Vec<usize> {
-    let mut parts = vec![particles];
-    let mut highest = Vec::new();
-    for axis in (0..positions.axes.len()).rev() {
+    let (mut parts, mut highest) = (vec![particles], Vec::new());
+    for height in positions.heights(span) {
         for mut part in std::mem::take(&mut parts) {
-            let cuts = cuts(positions, axis, part, &mut highest);
+            let cuts = cuts(&height, part, &mut highest);
             out.golomb(cuts.len() as u64, 0);
             let mut start = 0;
             for Cut { row, lowest } in cuts.into_iter().rev() {
-                out.put(u64::from(lowest) - span.start as u64, particle_bits(span));
+                out.put(lowest.into(), particle_bits(span));
                 let (before, after) = part.split_at(row - start);
                 parts.push(before);
                 (part, start) = (after, row);
@@ -63,22 +63,26 @@ struct Cut {
 }
 
 /// The cuts of a part along an axis, from the last to the first.
-fn cuts(positions: &Positions<'_>, axis: usize, part: &[u32], highest: &mut Vec<i64>) -> Vec<Cut> {
+fn cuts(height: &impl Fn(u32) -> i64, part: &[u32], highest: &mut Vec<i64>) -> Vec<Cut> {
+    let mut cuts = Vec::new();
+    // Cuts cannot help a part that is in the order of its ids, and none exists if its ends overlap.
+    if part.len() < 2 * SMALLEST || part.is_sorted() {
+        return cuts;
+    }
+    let heights = part.iter().map(|&particle| height(particle));
+    if heights.clone().take(SMALLEST).max() >= heights.clone().rev().take(SMALLEST).min() {
+        return cuts;
+    }
     let mut so_far = i64::MIN;
     highest.clear();
-    highest.extend(part.iter().map(|&particle| {
-        so_far = so_far.max(positions.height(axis, particle));
+    highest.extend(heights.map(|height| {
+        so_far = so_far.max(height);
         so_far
     }));
-    let mut cuts = Vec::new();
     let (mut end, mut lowest, mut least) = (part.len(), 0, i64::MAX);
     for row in (SMALLEST..part.len()).rev() {
-        let height = positions.height(axis, part[row]);
-        if height <= least {
-            (lowest, least) = (part[row], height);
-            if least <= highest[SMALLEST - 1] {
-                break;
-            }
+        if height(part[row]) <= least {
+            (lowest, least) = (part[row], height(part[row]));
         }
         if highest[row - 1] < least && end - row >= SMALLEST {
             cuts.push(Cut { row, lowest });
@@ -94,24 +98,24 @@ pub fn read(
     span: &Span,
     input: &mut BitReader<'_>,
 ) -> Result<Vec<Vec<u32>>, Malformed> {
-    let mut parts = vec![(span.start as u32..span.end as u32).collect::<Vec<_>>()];
-    for axis in (0..positions.axes.len()).rev() {
+    let mut parts = vec![(0..span.len() as u32).collect::<Vec<_>>()];
+    for height in positions.heights(span) {
         for part in std::mem::take(&mut parts) {
-            let mut heights = vec![0; input.at_most(part.len() / SMALLEST)?];
-            if heights.is_empty() {
+            let mut cuts = vec![0; input.at_most(part.len() / SMALLEST)?];
+            if cuts.is_empty() {
                 parts.push(part);
                 continue;
             }
-            for height in &mut heights {
-                let lowest = span.clone().nth(input.take(particle_bits(span)) as usize);
-                let lowest = lowest.ok_or(Malformed("a tile lies outside its run"))?;
-                *height = positions.height(axis, lowest as u32);
+            for cut in &mut cuts {
+                let lowest =
+                    Some(input.take(particle_bits(span))).filter(|&n| n < span.len() as u64);
+                *cut = height(lowest.ok_or(Malformed("a tile lies outside its run"))? as u32);
             }
-            let first = parts.len();
-            parts.resize(first + heights.len() + 1, Vec::new());
+            let (first, usual) = (parts.len(), part.len() / cuts.len());
+            parts.resize_with(first + cuts.len() + 1, || Vec::with_capacity(usual));
             for particle in part {
-                let height = positions.height(axis, particle);
-                parts[first + heights.partition_point(|&cut| cut <= height)].push(particle);
+                let height = height(particle);
+                parts[first + cuts.partition_point(|&cut| cut <= height)].push(particle);
             }
         }
     }

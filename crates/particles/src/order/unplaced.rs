@@ -1,77 +1,50 @@
-//! A shrinking set of numbers that converts between a member and its rank.
-//!
-//! It is a tree of prefix sums with 16 children to a node. A node is a few vectors, so a level
-//! takes no branch, where a Fenwick tree would take four.
+//! The particles of a tile that have no row yet.
 
-const FAN_BITS: u32 = 4;
-const FAN: usize = 1 << FAN_BITS;
+/// The number of a tile's first particle. Those below it are never members, so that looking down
+/// needs no check.
+pub const FIRST: usize = 2 * WORD;
+const WORD: usize = u64::BITS as usize;
+/// How far `above` and `below` look.
+pub const REACH: usize = WORD + 1;
 
-/// For each child, the members under the children before it.
-type Node = [i32; FAN];
-
-/// What a node loses with a member of each child.
-const LOSSES: [Node; FAN] = {
-    let (mut losses, mut at) = ([[0; FAN]; FAN], 0);
-    while at < FAN * FAN {
-        losses[at / FAN][at % FAN] = (at % FAN > at / FAN) as i32;
-        at += 1;
-    }
-    losses
-};
-
+/// A bit for each number.
 #[derive(Default)]
-pub struct Unplaced {
-    nodes: Vec<Node>,
-    /// The first node of each level, from the root down.
-    levels: Vec<usize>,
-}
+pub struct Unplaced(Vec<u64>);
 
 impl Unplaced {
-    /// Makes it the numbers below `count`.
-    pub fn reset(&mut self, count: usize) {
-        self.nodes.clear();
-        self.levels.clear();
-        let height = count.saturating_sub(1).max(1).ilog2() / FAN_BITS + 1;
-        for level in (0..height).rev() {
-            let per_child = 1 << (FAN_BITS * level);
-            self.levels.push(self.nodes.len());
-            // The last node counts numbers beyond the end too, which no rank reaches.
-            let full = std::array::from_fn(|child| (child * per_child) as i32);
-            self.nodes.extend(std::iter::repeat_n(full, count.div_ceil(per_child * FAN)));
-        }
+    pub fn reset(&mut self, particles: usize) {
+        self.0.clear();
+        self.0.extend([0; FIRST / WORD]);
+        self.0.extend(std::iter::repeat_n(u64::MAX, particles / WORD));
+        self.0.extend([(1 << (particles % WORD)) - 1, 0, 0]);
     }
 
-    /// Removes a member, and returns how many were below it.
+    /// The bits of 64 numbers.
     #[inline(always)]
-    pub fn remove(&mut self, member: usize) -> usize {
-        let (mut rank, mut path) = (0, member);
-        for first in self.levels.iter().rev() {
-            rank += leave(&mut self.nodes[first + path / FAN], path % FAN);
-            path /= FAN;
-        }
-        rank as usize
+    fn window(&self, first: usize) -> u64 {
+        let words = &self.0[first / WORD..first / WORD + 2];
+        (((u128::from(words[1]) << WORD) | u128::from(words[0])) >> (first % WORD)) as u64
     }
 
-    /// Removes and returns the member that has `rank` others below it.
+    /// The least member above a number, or else the number at `REACH` above it.
     #[inline(always)]
-    pub fn remove_at(&mut self, rank: usize) -> usize {
-        let (mut rank, mut path) = (rank as i32, 0);
-        for first in &self.levels {
-            let node = &mut self.nodes[first + path];
-            // An empty child has the same sum as the next, so the last that fits is not empty.
-            let beyond: i32 = node.iter().map(|&before| i32::from(before > rank)).sum();
-            let child = (FAN - 1 - beyond as usize) % FAN;
-            rank -= leave(node, child);
-            path = path * FAN + child;
-        }
-        path
+    pub fn above(&self, number: usize) -> usize {
+        number + 1 + self.window(number + 1).trailing_zeros() as usize
     }
-}
 
-/// Takes a member from a child, and returns how many the children before it have.
-#[inline(always)]
-fn leave(node: &mut Node, child: usize) -> i32 {
-    let before = node[child];
-    *node = std::array::from_fn(|k| node[k] - LOSSES[child][k]);
-    before
+    /// The greatest member below a number, or else the number at `REACH` below it.
+    #[inline(always)]
+    pub fn below(&self, number: usize) -> usize {
+        number - 1 - self.window(number - WORD).leading_zeros() as usize
+    }
+
+    /// Returns whether it was a member.
+    #[inline(always)]
+    pub fn remove(&mut self, number: usize) -> bool {
+        let bit = 1 << (number % WORD);
+        self.0.get_mut(number / WORD).is_some_and(|word| {
+            *word ^= bit;
+            *word & bit == 0
+        })
+    }
 }

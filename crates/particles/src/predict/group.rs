@@ -1,126 +1,120 @@
 //! Codes the heads of up to eight columns, particle after particle.
 
-use crate::entropy::bits::{BitReader, BitWriter, unzigzag, zigzag};
-use crate::entropy::stream::{Sink, Source, Tables};
-use crate::entropy::token::mean_cost;
+use crate::entropy::bits::{BitReader, BitWriter};
+use crate::entropy::sink::{Sink, Symbols, symbols};
+use crate::entropy::source::Stream;
+use crate::lanes::{Isa, LANES, Row, load, unzigzag, zigzag};
 use crate::layout::Span;
 use crate::predict::fit::fit;
-use crate::predict::links::Links;
-use crate::predict::model::{LANE_CONTEXTS, LANES, Model, Row};
-use crate::sample::sample;
+use crate::predict::links::Neighbours;
+use crate::predict::model::{CONTEXTS, LANE_CONTEXTS, Model, Partners};
 use amric_core::wire::{Malformed, Reader};
+use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, f32x8, i32x8};
 use std::array::from_fn;
 
 const MEAN_ORDER: u32 = 6;
 
-/// The heads of some columns. As in `Links`, particles are numbered from 1.
-pub struct Group {
-    /// The instruction set. It never affects bytes.
-    pub level: Level,
-    lanes: usize,
-    heads: Vec<Row>,
-    /// The magnitudes of the numbers that were coded.
-    sizes: Vec<[f32; LANES]>,
+/// The particles of a chunk, as prediction sees them.
+pub struct Lattice<'a> {
+    pub isa: Isa,
+    pub spans: &'a [Span],
+    pub neighbours: &'a [Neighbours],
 }
 
-impl Default for Group {
-    fn default() -> Self {
-        Self { level: Level::new(), lanes: 0, heads: Vec::new(), sizes: Vec::new() }
-    }
+#[derive(Default)]
+pub struct Group {
+    /// The heads of the column in each lane.
+    pub columns: [Vec<i32>; LANES],
+    /// The same less their run's mean, with particles numbered from 1.
+    heads: Vec<Row>,
+    /// The numbers in the stream, likewise.
+    numbers: Vec<Row>,
 }
 
 impl Group {
-    /// Empties it.
-    pub fn reset(&mut self, particles: usize) {
-        self.lanes = 0;
-        self.heads.clear();
-        self.heads.resize(particles + 1, [0; LANES]);
-        self.sizes.resize(particles + 1, [0.0; LANES]);
+    fn resize(&mut self, lattice: &Lattice<'_>, lanes: usize) {
+        let rows = lattice.neighbours.len();
+        self.heads.resize(rows, [0; LANES]);
+        self.numbers.resize(rows, [0; LANES]);
+        self.columns[..lanes].iter_mut().for_each(|column| column.resize(rows - 1, 0));
     }
 
-    /// Fills the next lane.
-    pub fn push(&mut self, heads: &[i32]) {
-        let lane = self.lanes % LANES;
-        self.heads[1..].iter_mut().zip(heads).for_each(|(row, &head)| row[lane] = head);
-        self.lanes += 1;
-    }
-
-    /// The heads in a lane, after `decode`.
-    pub fn lane(&self, lane: usize) -> impl Iterator<Item = i32> {
-        self.heads[1..].iter().map(move |row| row[lane % LANES])
-    }
-
-    /// Appends the group. Returns about how many bits each lane took.
+    /// Appends the first `lanes` columns. Returns about how many bits each took.
     pub fn encode(
         &mut self,
-        spans: &[Span],
-        links: &Links,
+        lattice: &Lattice<'_>,
+        lanes: usize,
         sink: &mut Sink,
         out: &mut Vec<u8>,
     ) -> Vec<f64> {
+        self.resize(lattice, lanes);
         let (mut side, mut before) = (BitWriter::default(), [0; LANES]);
-        for span in spans {
-            let rows = &mut self.heads[span.start + 1..=span.end];
-            let add = |sums: [i64; LANES], row: &Row| from_fn(|l| sums[l] + i64::from(row[l]));
-            let mean = rows.iter().fold([0; LANES], add).map(|sum| sum / span.len() as i64);
-            rows.iter_mut().for_each(|row| *row = from_fn(|l| row[l].wrapping_sub(mean[l] as i32)));
-            (0..self.lanes).for_each(|lane| side.signed(mean[lane] - before[lane], MEAN_ORDER));
+        for span in lattice.spans {
+            let mean = dispatch!(lattice.isa.0, simd => self.take_columns(simd, span, lanes));
+            for lane in 0..lanes {
+                side.signed(i64::from(mean[lane]) - i64::from(before[lane]), MEAN_ORDER);
+            }
             before = mean;
         }
-        let model = fit(self.level, links, &self.heads, self.lanes);
+        let model = fit(lattice.isa, lattice.neighbours, &self.heads, lanes);
         model.write(&mut side);
         side.finish(out);
-        dispatch!(self.level, simd => self.put_all(simd, &model, links, sink));
-        sink.finish(out);
-        let mut costs = vec![0.0; self.lanes];
-        sink.costs().enumerate().for_each(|(context, bits)| costs[context / LANE_CONTEXTS] += bits);
-        costs
+        sink.symbols.resize(self.heads.len() - 1, [0; LANES]);
+        dispatch!(lattice.isa.0, simd => self.put_all(simd, &model, lattice.neighbours, &mut sink.symbols));
+        let costs = sink.finish(lattice.isa, CONTEXTS, &self.numbers[1..], out);
+        costs.chunks(LANE_CONTEXTS).take(lanes).map(|costs| costs.iter().sum()).collect()
+    }
+
+    /// Fills the rows of a run from the columns, and returns their mean.
+    #[inline(always)]
+    fn take_columns<S: Simd>(&mut self, simd: S, span: &Span, lanes: usize) -> Row {
+        // The lanes that are not used read the first column, and are then cleared.
+        let columns: [_; LANES] = from_fn(|lane| &self.columns[lane % lanes][span.clone()]);
+        let (mut mean, mut used) = ([0; LANES], [0; LANES]);
+        for lane in 0..lanes {
+            let sum: i64 = columns[lane].iter().map(|&head| i64::from(head)).sum();
+            (mean[lane], used[lane]) = ((sum / span.len() as i64) as i32, -1);
+        }
+        for (at, row) in self.heads[1..][span.clone()].iter_mut().enumerate() {
+            let heads = load(simd, &from_fn(|lane| columns[lane][at]));
+            *row = ((heads - load(simd, &mean)) & load(simd, &used)).into();
+        }
+        mean
     }
 
     #[inline(always)]
-    fn put_all<S: Simd>(&mut self, simd: S, model: &Model, links: &Links, sink: &mut Sink) {
-        let (heads, sizes) = (&self.heads[..], &mut self.sizes[..self.heads.len()]);
-        for particle in 1..heads.len() {
-            let near = links.neighbours(particle);
-            let predicted = model.predict(simd, heads, &near);
-            let residuals: Row = (i32x8::from_slice(simd, &heads[particle]) - predicted).into();
-            let contexts = model.contexts(simd, sizes, &near);
-            let mut coded = [0; LANES];
-            for lane in 0..model.lanes.min(LANES) {
-                coded[lane] = residuals[lane].wrapping_sub(model.partners[lane].share(&residuals));
-                sink.put(contexts[lane] as usize, zigzag(coded[lane].into()));
-            }
-            sizes[particle] = magnitudes(simd, &coded);
+    fn put_all<S: Simd>(
+        &mut self,
+        simd: S,
+        model: &Model,
+        neighbours: &[Neighbours],
+        out: &mut [Symbols],
+    ) {
+        let (heads, numbers) =
+            (&self.heads[..neighbours.len()], &mut self.numbers[..neighbours.len()]);
+        let partners = Partners::new(simd, &model.partners);
+        for ((particle, near), slot) in neighbours.iter().enumerate().skip(1).zip(out) {
+            let residuals = load(simd, &heads[particle]) - model.predict(simd, heads, near);
+            // A lane that is a partner has none itself, so its residual is what is coded.
+            let coded = zigzag(residuals - partners.shares(residuals));
+            *slot = symbols(model.contexts(simd, numbers, near), coded);
+            numbers[particle] = coded.into();
         }
     }
 
-    /// After `encode`: about how many bits a particle would take if they came in the order of
-    /// `particles`, which counts from 0, with each predicted by the one before or by the mean.
-    pub fn cost_in_order(&self, particles: &[u32]) -> f64 {
-        let row = |at: usize| &self.heads[particles[at] as usize + 1];
-        let pairs: Vec<_> =
-            sample(particles.len() - 1, 1024).map(|at| (row(at), row(at + 1))).collect();
-        let cost = |lane: usize, weight: i64| {
-            let step = |(a, b): &(&Row, &Row)| i64::from(b[lane]) - weight * i64::from(a[lane]);
-            mean_cost(pairs.iter().map(step).map(zigzag))
-        };
-        (0..self.lanes).map(|lane| cost(lane, 0).min(cost(lane, 1))).sum()
-    }
-
-    /// Fills the first `lanes` lanes, after `reset`.
+    /// Fills the first `lanes` columns.
     pub fn decode(
         &mut self,
-        input: &mut Reader<'_>,
+        lattice: &Lattice<'_>,
         lanes: usize,
-        spans: &[Span],
-        links: &Links,
-        tables: &mut Tables,
+        input: &mut Reader<'_>,
+        stream: &mut Stream,
     ) -> Result<(), Malformed> {
+        self.resize(lattice, lanes);
         let mut side = BitReader::open(input)?;
-        let (mut means, mut mean) = (Vec::with_capacity(spans.len()), [0i32; LANES]);
-        for _ in spans {
+        let (mut means, mut mean) = (Vec::with_capacity(lattice.spans.len()), [0i32; LANES]);
+        for _ in lattice.spans {
             for mean in &mut mean[..lanes] {
                 *mean = mean.wrapping_add(side.signed(MEAN_ORDER)? as i32);
             }
@@ -128,12 +122,10 @@ impl Group {
         }
         let model = Model::read(&mut side, lanes)?;
         side.finish()?;
-        let source = tables.open(input)?;
-        dispatch!(self.level, simd => self.take_all(simd, &model, links, source))?;
-        for (span, mean) in spans.iter().zip(means) {
-            for row in &mut self.heads[span.start + 1..=span.end] {
-                *row = from_fn(|lane| row[lane].wrapping_add(mean[lane]));
-            }
+        stream.read(input)?;
+        dispatch!(lattice.isa.0, simd => self.take_all(simd, &model, lattice.neighbours, stream))?;
+        for (span, mean) in lattice.spans.iter().zip(means) {
+            self.fill_columns(span, &mean[..lanes]);
         }
         Ok(())
     }
@@ -143,27 +135,33 @@ impl Group {
         &mut self,
         simd: S,
         model: &Model,
-        links: &Links,
-        mut source: Source<'_>,
+        neighbours: &[Neighbours],
+        stream: &Stream,
     ) -> Result<(), Malformed> {
-        let (sizes, heads) = (&mut self.sizes[..self.heads.len()], &mut self.heads[..]);
-        for particle in 1..heads.len() {
-            let near = links.neighbours(particle);
-            let contexts = model.contexts(simd, sizes, &near);
-            let predicted = model.predict(simd, heads, &near);
-            let [mut coded, mut residuals] = [[0; LANES]; 2];
-            for lane in 0..model.lanes.min(LANES) {
-                coded[lane] = unzigzag(source.take(contexts[lane] as usize)) as i32;
-                residuals[lane] = coded[lane].wrapping_add(model.partners[lane].share(&residuals));
-            }
-            sizes[particle] = magnitudes(simd, &coded);
-            heads[particle] = (predicted + i32x8::from_slice(simd, &residuals)).into();
+        let (heads, numbers) =
+            (&mut self.heads[..neighbours.len()], &mut self.numbers[..neighbours.len()]);
+        let (partners, mut source) = (Partners::new(simd, &model.partners), stream.source(simd));
+        for (particle, near) in neighbours.iter().enumerate().skip(1) {
+            let taken = source.take(model.contexts(simd, numbers, near));
+            numbers[particle] = taken.into();
+            let coded = unzigzag(taken);
+            heads[particle] =
+                (model.predict(simd, heads, near) + coded + partners.shares(coded)).into();
         }
         source.finish()
     }
-}
 
-#[inline(always)]
-fn magnitudes<S: Simd>(simd: S, coded: &Row) -> [f32; LANES] {
-    i32x8::from_slice(simd, coded).to_float::<f32x8<S>>().abs().into()
+    fn fill_columns(&mut self, span: &Span, mean: &[i32]) {
+        // So many rows stay in the cache while each lane is read.
+        const BATCH: usize = 256;
+        for (rows, start) in
+            self.heads[1..][span.clone()].chunks(BATCH).zip(span.clone().step_by(BATCH))
+        {
+            for (lane, (column, &mean)) in self.columns.iter_mut().zip(mean).enumerate() {
+                for (head, row) in column[start..].iter_mut().zip(rows) {
+                    *head = row[lane].wrapping_add(mean);
+                }
+            }
+        }
+    }
 }

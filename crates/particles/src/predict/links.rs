@@ -2,87 +2,101 @@
 //!
 //! Here particles are numbered from 1. Number 0 stands for none, and all its values are 0.
 
+use crate::lanes::zeroed;
 use crate::layout::Span;
+use std::hint::select_unpredictable;
 
 /// The lattice has up to this many axes.
 pub const AXES: usize = 3;
-/// The other corners of the cube that ends at a particle: three back along an axis, three back
-/// along two, and one back along all three.
+/// The other corners of the cube that ends at a particle: back along the axes a, b and c, along
+/// ab, ac and bc, and along abc.
 pub const CORNERS: usize = 7;
-/// A *pattern* has bit k set if corner k is there.
+/// A *pattern* has bit k set if corner k counts.
 pub const PATTERNS: usize = 1 << CORNERS;
-/// The corners that must be there for each to count.
-const NEEDS: [usize; CORNERS] = [0, 0, 0, 0b011, 0b101, 0b110, 0b11_1111];
+/// A particle is remembered until another has the same key modulo this.
+const MEMORY: usize = 1 << 16;
+
+/// The pattern for the corners that are there. One counts only if those on the way to it do, which
+/// leaves 19 patterns to fit weights for.
+const COUNTED: [u8; PATTERNS] = {
+    const NEEDS: [usize; CORNERS] = [0, 0, 0, 0b011, 0b101, 0b110, 0b11_1111];
+    let (mut counted, mut at) = ([0; PATTERNS], 0);
+    while at < PATTERNS * CORNERS {
+        let (there, k) = (at / CORNERS, at % CORNERS);
+        if there & NEEDS[k] == NEEDS[k] {
+            counted[there] |= there as u8 & (1 << k);
+        }
+        at += 1;
+    }
+    counted
+};
 
 /// How much the keys of neighbours differ along each axis; 0 for an axis that is not used.
 pub type Strides = [u64; AXES];
 
-/// The 19 patterns that can occur, rising.
+/// The patterns that can occur, rising.
 pub fn patterns() -> impl Iterator<Item = usize> {
-    let allowed =
-        |pattern: usize, k: usize| (pattern >> k) & 1 == 0 || pattern & NEEDS[k] == NEEDS[k];
-    (0..PATTERNS).filter(move |&pattern| (0..CORNERS).all(|k| allowed(pattern, k)))
-}
-
-pub struct Neighbours {
-    /// The particle that predictions start from: the first corner that is there, or else the
-    /// particle before in the run.
-    pub base: usize,
-    pub corners: [usize; CORNERS],
-    pub pattern: usize,
+    (0..PATTERNS).filter(|&pattern| usize::from(COUNTED[pattern]) == pattern)
 }
 
 #[derive(Clone, Copy, Default)]
-struct Link {
-    back: [u32; AXES],
-    base: u32,
+pub struct Neighbours {
+    /// In place of corner a stands the *base*, which predictions start from: the first of a, b and
+    /// c that is there, or else the particle before in the run.
+    pub corners: [u32; CORNERS],
+    pattern: u32,
 }
 
-#[derive(Default)]
-pub struct Links(Vec<Link>);
+impl Neighbours {
+    #[inline(always)]
+    pub fn pattern(&self) -> usize {
+        self.pattern as usize % PATTERNS
+    }
+}
+
+pub struct Links {
+    pub neighbours: Vec<Neighbours>,
+    /// For each key modulo `MEMORY`, the latest particle of the run that had it, counted from 0.
+    /// What earlier runs have left here never passes the comparison of keys.
+    latest: Box<[u32; MEMORY]>,
+}
+
+impl Default for Links {
+    fn default() -> Self {
+        Self { neighbours: Vec::new(), latest: zeroed() }
+    }
+}
 
 impl Links {
-    /// Links each particle to the first of its run whose key is a stride less. Keys must not fall
-    /// within a run.
+    /// Links each particle to those of its run whose keys are a stride less.
     pub fn find(&mut self, spans: &[Span], keys: &[u64], strides: Strides) {
-        self.0.clear();
-        self.0.resize(keys.len() + 1, Link::default());
+        self.neighbours.resize(keys.len() + 1, Neighbours::default());
+        let (neighbours, latest) = (&mut self.neighbours[..], &mut *self.latest);
         for span in spans {
-            let (keys, links) = (&keys[span.clone()], &mut self.0[span.start + 1..=span.end]);
-            let first = span.start as u32 + 1;
-            for (axis, &stride) in strides.iter().enumerate().filter(|&(_, &stride)| stride > 0) {
-                let mut behind = 0;
-                for (&key, link) in keys.iter().zip(&mut *links) {
-                    let Some(wanted) = key.checked_sub(stride) else { continue };
-                    // Two steps with no branch are nearly always enough.
-                    behind += usize::from(keys[behind] < wanted);
-                    behind += usize::from(keys[behind] < wanted);
-                    while keys[behind] < wanted {
-                        behind += 1;
+            let (keys, first, mut before) = (&keys[span.clone()], span.start + 1, 0);
+            for (at, &key) in keys.iter().enumerate() {
+                let back = |axis: usize| {
+                    if strides[axis] == 0 {
+                        return 0;
                     }
-                    link.back[axis] = u32::from(keys[behind] == wanted) * (first + behind as u32);
-                }
-            }
-            let mut before = 0;
-            for (link, number) in links.iter_mut().zip(first..) {
-                let or_else =
-                    |other, &back: &u32| std::hint::select_unpredictable(back > 0, back, other);
-                link.base = link.back.iter().rev().fold(before, or_else);
-                before = number;
+                    let wanted = key.wrapping_sub(strides[axis]);
+                    let found = at.min(latest[wanted as usize % MEMORY] as usize);
+                    select_unpredictable(keys[found] == wanted, (first + found) as u32, 0)
+                };
+                let (a, b, c) = (back(0), back(1), back(2));
+                latest[key as usize % MEMORY] = at as u32;
+                let [_, ab, ac, _, _, abc, _] = neighbours[a as usize].corners;
+                let bc = neighbours[b as usize].corners[2];
+                let there = [abc, bc, ac, ab, c, b, a]
+                    .iter()
+                    .fold(0, |bits, &k| 2 * bits + usize::from(k > 0));
+                let base = [c, b, a]
+                    .iter()
+                    .fold(before, |other, &k| select_unpredictable(k > 0, k, other));
+                let corners = [base, b, c, ab, ac, bc, abc];
+                neighbours[first + at] = Neighbours { corners, pattern: COUNTED[there].into() };
+                before = (first + at) as u32;
             }
         }
-    }
-
-    #[inline(always)]
-    pub fn neighbours(&self, particle: usize) -> Neighbours {
-        let Link { back: [a, b, c], base } = self.0[particle];
-        let step = |from: u32, axis: usize, needed: bool| {
-            self.0[from as usize].back[axis] & u32::from(needed).wrapping_neg()
-        };
-        let (ab, ac, bc) = (step(a, 1, b > 0), step(a, 2, c > 0), step(b, 2, c > 0));
-        let abc = step(ab, 2, (ac > 0) & (bc > 0));
-        let corners = [a, b, c, ab, ac, bc, abc].map(|corner| corner as usize);
-        let pattern = (0..CORNERS).fold(0, |bits, k| bits | (usize::from(corners[k] > 0) << k));
-        Neighbours { base: base as usize, corners, pattern }
     }
 }

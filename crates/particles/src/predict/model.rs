@@ -5,16 +5,15 @@
 //! fixed order, so all instruction sets give the same bits.
 
 use crate::entropy::bits::{BitReader, BitWriter};
-use crate::entropy::stream::CONTEXTS;
+use crate::lanes::{LANES, Row, float, load, whole};
 use crate::predict::links::{CORNERS, Neighbours, PATTERNS, patterns};
 use amric_core::wire::Malformed;
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, i32x8};
+use fearless_simd::{f32x8, i32x8, u8x32};
 
-/// The most columns in a group.
-pub const LANES: usize = 8;
-/// The contexts of each lane.
-pub const LANE_CONTEXTS: usize = CONTEXTS / LANES;
+/// The contexts of each lane: half of them for particles that are flanked.
+pub const LANE_CONTEXTS: usize = 128;
+pub const CONTEXTS: usize = LANES * LANE_CONTEXTS;
 
 /// The terms of the sum: a constant, the way from the base to the run's mean, and the corners.
 pub const TERMS: usize = FIRST_CORNER + CORNERS;
@@ -26,12 +25,10 @@ pub const UNITS: [f32; TERMS] = {
     units
 };
 const WEIGHT_ORDER: u32 = 4;
-/// A partner's factor is in units of 2 to minus this.
-pub const FACTOR_BITS: u32 = 12;
+/// A partner's factor is a whole multiple of this.
+pub const FACTOR_UNIT: f32 = 1.0 / 4096.0;
 const COARSEST: usize = 3;
 
-/// One particle's numbers, a column in each lane.
-pub type Row = [i32; LANES];
 pub type Weights = [[f32; LANES]; TERMS];
 
 /// The terms that are not always 0 under a pattern. The first corner that is there is the base.
@@ -40,7 +37,7 @@ pub fn terms(pattern: usize) -> impl Iterator<Item = usize> {
     (0..FIRST_CORNER).chain(corners.map(|k| FIRST_CORNER + k))
 }
 
-/// An earlier lane whose residual foretells some of this one's. A particle that is farther along
+/// An earlier lane whose coded residual foretells some of this one's. A particle that is farther along
 /// than its neighbours suggest is usually faster too.
 #[derive(Clone, Copy, Default)]
 pub struct Partner {
@@ -48,11 +45,25 @@ pub struct Partner {
     pub factor: i32,
 }
 
-impl Partner {
+/// The partners of all lanes, as vectors.
+pub struct Partners<S: Simd> {
+    /// For each byte of a row, the byte of its lane's partner.
+    bytes: u8x32<S>,
+    factors: f32x8<S>,
+}
+
+impl<S: Simd> Partners<S> {
     #[inline(always)]
-    pub fn share(self, residuals: &Row) -> i32 {
-        let product = i64::from(residuals[self.lane % LANES]) * i64::from(self.factor);
-        ((product + (1 << (FACTOR_BITS - 1))) >> FACTOR_BITS) as i32
+    pub fn new(simd: S, partners: &[Partner; LANES]) -> Self {
+        let bytes: [u8; 32] = std::array::from_fn(|at| (4 * partners[at / 4].lane + at % 4) as u8);
+        let factors = partners.map(|partner| partner.factor as f32 * FACTOR_UNIT);
+        Self { bytes: u8x32::from_slice(simd, &bytes), factors: f32x8::from_slice(simd, &factors) }
+    }
+
+    /// What each lane's partner foretells.
+    #[inline(always)]
+    pub fn shares(&self, coded: i32x8<S>) -> i32x8<S> {
+        whole(float(coded.swizzle_dyn(self.bytes)) * self.factors)
     }
 }
 
@@ -64,12 +75,12 @@ pub struct Model {
     pub partners: [Partner; LANES],
 }
 
-/// For each pattern, what turns the sum in `contexts` into four times a mean.
+/// For each pattern, what turns the sum in `contexts` into twice a mean.
 const SCALES: [f32; PATTERNS] = {
     let (mut scales, mut pattern) = ([0.0; PATTERNS], 0);
     while pattern < PATTERNS {
-        let weight = 1 + 2 * (pattern & 0b111).count_ones() + (pattern & 0b11_1000).count_ones();
-        scales[pattern] = 4.0 / weight as f32;
+        let weight = 2 + 2 * (pattern & 0b110).count_ones() + (pattern & 0b11_1000).count_ones();
+        scales[pattern] = 2.0 / weight as f32;
         pattern += 1;
     }
     scales
@@ -85,45 +96,37 @@ impl Model {
     /// `heads` have had their run's mean taken off.
     #[inline(always)]
     pub fn predict<S: Simd>(&self, simd: S, heads: &[Row], near: &Neighbours) -> i32x8<S> {
-        const REACH: f32 = (1 << 30) as f32;
-        let weights = &self.weights[near.pattern % PATTERNS];
-        let base = i32x8::from_slice(simd, &heads[near.base]);
-        let mut sum = f32x8::from_slice(simd, &weights[0])
-            - f32x8::from_slice(simd, &weights[1]) * base.to_float::<f32x8<S>>();
-        // The nearest corner comes last, since the decoder has only just found it.
-        for k in (0..CORNERS).rev() {
-            let difference = i32x8::from_slice(simd, &heads[near.corners[k]]) - base;
-            sum += f32x8::from_slice(simd, &weights[FIRST_CORNER + k])
-                * difference.to_float::<f32x8<S>>();
+        let weights = &self.weights[near.pattern()];
+        let base = load(simd, &heads[near.corners[0] as usize]);
+        // Two sums wait less for one another than one would for itself.
+        let mut sums = [
+            f32x8::from_slice(simd, &weights[0]),
+            f32x8::from_slice(simd, &weights[1]) * float(i32x8::splat(simd, 0) - base),
+        ];
+        for k in 1..CORNERS {
+            let difference = float(load(simd, &heads[near.corners[k] as usize]) - base);
+            sums[k % 2] += f32x8::from_slice(simd, &weights[FIRST_CORNER + k]) * difference;
         }
-        base + sum.max(-REACH).min(REACH).round_ties_even().to_int::<i32x8<S>>()
+        base + whole(sums[0] + sums[1])
     }
 
-    /// The context of each lane: how large the neighbours' coded numbers were, on a logarithmic
-    /// scale, and whether there are neighbours along two axes or more.
+    /// The context of each lane: how large the neighbours' `numbers` were, on a logarithmic scale,
+    /// and whether the particle is *flanked*, by neighbours along two axes or more.
     #[inline(always)]
-    pub fn contexts<S: Simd>(&self, simd: S, sizes: &[[f32; LANES]], near: &Neighbours) -> Row {
+    pub fn contexts<S: Simd>(&self, simd: S, numbers: &[Row], near: &Neighbours) -> i32x8<S> {
         const HALF_OCTAVE: u32 = f32::MANTISSA_DIGITS - 2;
         const LEVELS: i32 = LANE_CONTEXTS as i32 / 2;
-        let [a, b, c, ab, ac, bc, _] = near.corners;
-        let [base, a, b, c, ab, ac, bc] = [
-            f32x8::from_slice(simd, &sizes[near.base]),
-            f32x8::from_slice(simd, &sizes[a]),
-            f32x8::from_slice(simd, &sizes[b]),
-            f32x8::from_slice(simd, &sizes[c]),
-            f32x8::from_slice(simd, &sizes[ab]),
-            f32x8::from_slice(simd, &sizes[ac]),
-            f32x8::from_slice(simd, &sizes[bc]),
-        ];
-        let sum = ((ab + ac + bc) + (b + c) * 2.0) + (a * 2.0 + base);
-        let activity = sum * SCALES[near.pattern % PATTERNS] + 1.0;
+        const FIRSTS: Row = [0, 128, 256, 384, 512, 640, 768, 896];
+        let [base, b, c, ab, ac, bc, _] = near.corners.map(|corner| corner as usize);
+        let faces = load(simd, &numbers[ab]) + load(simd, &numbers[ac]) + load(simd, &numbers[bc]);
+        let edges = load(simd, &numbers[b]) + load(simd, &numbers[c]) + load(simd, &numbers[base]);
+        let activity = float(faces + edges + edges).abs() * SCALES[near.pattern()] + 1.0;
         // The bits of a float are its logarithm, near enough.
         let log = activity.bitcast::<i32x8<S>>() - 1f32.to_bits() as i32;
         let level = (log >> (HALF_OCTAVE + self.coarseness)).min(LEVELS - 1);
-        let axes = near.pattern & 0b111;
+        let axes = near.pattern() & 0b111;
         let flanked = i32::from((axes & axes.wrapping_sub(1) != 0) & (self.coarseness < 2));
-        let firsts: Row = std::array::from_fn(|lane| (lane * LANE_CONTEXTS) as i32);
-        (i32x8::from_slice(simd, &firsts) + flanked * LEVELS + level).into()
+        load(simd, &FIRSTS) + flanked * LEVELS + level
     }
 
     pub fn write(&self, out: &mut BitWriter) {

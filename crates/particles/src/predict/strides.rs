@@ -23,12 +23,33 @@ const FINEST: f64 = 1.0 / 64.0;
 pub struct Points([Vec<f32>; 3]);
 
 impl Points {
-    /// Sets the coordinates along an axis. Those that are never set must be given no `bits`.
+    pub fn clear(&mut self) {
+        self.0.iter_mut().for_each(Vec::clear);
+    }
+
+    /// Gives an axis its coordinates, after `clear`.
     pub fn set(&mut self, axis: usize, kind: Kind, bits: &[u64], origin: f64, unit: f64) {
         let inverse = 1.0 / unit;
         let scaled = bits.iter().map(|&bits| ((kind.value(bits) - origin) * inverse) as f32);
-        self.0[axis].clear();
         self.0[axis].extend(scaled.map(|x| if x.abs() < 1e15 { x } else { 0.0 }));
+    }
+
+    /// The cost of predicting each position by that in the row before, where `places` has each
+    /// particle's row of its run.
+    pub fn cost_in_rows(&self, spans: &[Span], places: &[u32]) -> f64 {
+        let mut by_row = vec![0; places.len()];
+        for span in spans {
+            let (by_row, places) = (&mut by_row[span.clone()], &places[span.clone()]);
+            places.iter().zip(span.start as u32..).for_each(|(&row, n)| by_row[row as usize] = n);
+        }
+        let step = |row: usize| self.step_cost(by_row[row] as usize, by_row[row + 1] as usize);
+        let rows = sample(places.len() - 1, 256);
+        rows.clone().map(step).sum::<f64>() / rows.count() as f64
+    }
+
+    fn step_cost(&self, from: usize, to: usize) -> f64 {
+        let (from, to) = (self.at(from), self.at(to));
+        cost(std::array::from_fn(|axis| to[axis] - from[axis]))
     }
 
     fn at(&self, particle: usize) -> [f32; 3] {
@@ -36,11 +57,17 @@ impl Points {
     }
 }
 
-pub fn find(spans: &[Span], keys: &[u64], points: &Points) -> Strides {
+pub struct Found {
+    pub strides: Strides,
+    /// About how many bits a position takes with them, less a constant.
+    pub cost: f64,
+}
+
+pub fn find(spans: &[Span], keys: &[u64], points: &Points) -> Found {
     let start_of = |particle: usize| spans[spans.partition_point(|run| run.end <= particle)].start;
     let mut candidates = favourites(keys, points, start_of);
     let probe = |particle| Probe::new(start_of(particle), particle, points);
-    let size = (keys.len() / 128).clamp(48, 512);
+    let size = (keys.len() / 512).clamp(48, 256);
     let mut probes: Vec<_> = sample(keys.len(), size).map(probe).collect();
     let mut chosen = Vec::new();
     while chosen.len() < AXES {
@@ -59,14 +86,18 @@ pub fn find(spans: &[Span], keys: &[u64], points: &Points) -> Strides {
         chosen.push(stride);
     }
     chosen.sort_unstable();
-    std::array::from_fn(|axis| chosen.get(axis).copied().unwrap_or(0))
+    Found {
+        strides: std::array::from_fn(|axis| chosen.get(axis).copied().unwrap_or(0)),
+        cost: probes.iter().map(|probe| probe.cost.min(probe.cost_in_line(points))).sum::<f64>()
+            / probes.len() as f64,
+    }
 }
 
 fn favourites(keys: &[u64], points: &Points, start_of: impl Fn(usize) -> usize) -> Vec<u64> {
     let window = |voter: usize| start_of(voter).max(voter.saturating_sub(WINDOW))..voter;
-    // As many voters as can look at each particle a few times between them.
+    // As many voters as can look at each particle twice between them.
     let typical = sample(keys.len(), 16).map(|voter| window(voter).len()).sum::<usize>() / 16;
-    let voters = (4 * keys.len() / typical.max(1)).clamp(32, 128);
+    let voters = (2 * keys.len() / typical.max(1)).clamp(24, 96);
     let (mut votes, mut distances) = (BTreeMap::<u64, u32>::new(), Vec::new());
     for voter in sample(keys.len(), voters) {
         let window = window(voter);
@@ -127,6 +158,12 @@ impl Probe {
         let axes = points.0.each_ref().map(|axis| if axis.is_empty() { 0.0 } else { 32.0 });
         let corners = [particle; 1 << AXES];
         Self { start, corners, count: 1, error: points.at(particle), cost: cost(axes) }
+    }
+
+    /// The cost of predicting it by the particle before, as happens when it has no neighbour.
+    fn cost_in_line(&self, points: &Points) -> f64 {
+        let particle = self.corners[0];
+        if particle > self.start { points.step_cost(particle - 1, particle) } else { self.cost }
     }
 
     /// With one more stride, if all the corners are there.

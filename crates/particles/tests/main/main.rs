@@ -2,6 +2,8 @@
 
 mod cells;
 mod damage;
+mod frozen;
+mod samples;
 mod size;
 mod support;
 mod values;

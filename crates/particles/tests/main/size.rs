@@ -23,23 +23,18 @@ fn hot() -> Case {
     case
 }
 
-/// The bits per particle of a random order of so many.
-fn shuffle_bits(count: f64) -> f64 {
-    (count / std::f64::consts::E).log2()
-}
-
 #[test]
 fn a_lattice_is_found_in_any_order_and_however_ranks_dealt_its_ids() {
     let mut case = Case { order: Order::Drop, ..Case::lattice(32, Precision::F32) };
     Random(3).shuffle(&mut case.runs[0]);
     let one_rank = case.check();
-    assert!(one_rank < 1.6, "{one_rank}");
+    assert!(one_rank < 0.3, "{one_rank}");
     for Particle { ints, .. } in &mut case.runs[0] {
         let [x, y, z] = [1, 32, 1024].map(|stride| (ints[0] - 1) / stride % 32);
         *ints = vec![1 + x % 16 + y % 16 * 16 + z % 16 * 256, x / 16 + y / 16 * 2 + z / 16 * 4];
     }
     let eight_ranks = case.check();
-    assert!(eight_ranks < 1.2 * one_rank, "{eight_ranks}");
+    assert!(eight_ranks < 0.4, "{eight_ranks}");
     case.layout.packed_ids = true;
     for Particle { ints, .. } in &mut case.runs[0] {
         *ints = vec![i32::MIN | (ints[0] >> 8), (ints[0] << 24) | ints[1]];
@@ -57,11 +52,12 @@ fn a_lattice_is_found_without_ids() {
 }
 
 #[test]
-fn an_order_costs_about_its_entropy_within_each_tile() {
+fn a_random_order_costs_the_logarithm_of_the_size_of_a_tile() {
     let mut case = hot();
-    assert!(column_bits(&case, 0) < shuffle_bits(16384.0) + 0.2);
+    let whole = column_bits(&case, 0);
     case.runs[0].sort_by_key(|particle| [2, 1].map(|axis| particle.reals[axis] as i32 / 4));
-    assert!(column_bits(&case, 0) < shuffle_bits(1024.0) + 0.2);
+    let tiled = column_bits(&case, 0);
+    assert!(whole < 14.5 && tiled < 10.5, "{whole} {tiled}");
 }
 
 #[test]
