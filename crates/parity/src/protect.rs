@@ -3,10 +3,15 @@
 use crate::layout::{Layout, Record, TABLE_COPIES};
 use crate::medium::{self, Watcher};
 use crate::record::Trailer;
-use reed_solomon_simd::ReedSolomonEncoder;
+use reed_solomon_simd::engine::{DefaultEngine, Engine, Naive};
+use reed_solomon_simd::rate::{DefaultRateEncoder, RateEncoder};
 use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
+
+/// The vector engine first builds 8 MB of tables, which takes longer than coding this many bytes
+/// without them. Both give the same parity.
+const SMALL_FILE_BYTES: u64 = 2 << 20;
 
 /// Appends parity of `share` of its size to a file that is not empty. It reads the file twice.
 pub fn protect(file: &File, share: f64, watcher: Watcher<'_>) -> io::Result<Layout> {
@@ -26,8 +31,23 @@ pub(crate) fn append(
         file.write_all_at(&trailer.header(record, trailer.table_sum), layout.start(record))?;
         file.write_all_at(table, layout.payload(record).start)?;
     }
+    if layout.data_bytes() <= SMALL_FILE_BYTES {
+        write_parity(file, &trailer, Naive::new(), watcher)
+    } else {
+        write_parity(file, &trailer, DefaultEngine::new(), watcher)
+    }
+}
+
+fn write_parity(
+    file: &File,
+    trailer: &Trailer,
+    engine: impl Engine,
+    watcher: Watcher<'_>,
+) -> io::Result<()> {
+    let layout = trailer.layout;
     let (parity, mut slice) = (layout.group_parity(), vec![0; layout.slice_bytes()]);
-    let mut encoder = ReedSolomonEncoder::new(1, 1, slice.len()).map_err(io::Error::other)?;
+    let encoder = DefaultRateEncoder::new(1, 1, slice.len(), engine, None);
+    let mut encoder = encoder.map_err(io::Error::other)?;
     for group in 0..layout.groups() {
         let members = layout.members(group).len();
         encoder.reset(members, parity, slice.len()).map_err(io::Error::other)?;
