@@ -113,3 +113,17 @@ fn an_audit_has_a_line_for_each_archive_and_totals() {
     fs::create_dir(scratch.path("none")).unwrap();
     scratch.fails("verify none", 1, "holds no archive");
 }
+
+#[test]
+fn an_archive_that_is_written_in_situ_gets_parity_too() {
+    let (scratch, domain) = (Scratch::new(), amric::IndexBox::new([0; 3], [7; 3]));
+    let hierarchy = amric_benches::hierarchy(3, domain, &["a"], vec![vec![domain]]);
+    let values = vec![1.5f64; domain.cells()];
+    let mut snapshot = amric::Snapshot::new(hierarchy);
+    snapshot.add(0, 0, 0..1, amric::BoxValues::host(domain, &values));
+    let mut options = amric::CompressOptions::new(amric::Bound::Lossless);
+    options.set("parity", "2%").unwrap();
+    let mut engine = amric::Engine::cpu(1).unwrap();
+    engine.write(&amric::Ranks::alone(), &snapshot, scratch.path("a.h5"), &options).unwrap();
+    assert!(engine.audit(scratch.path("a.h5")).unwrap().parity.is_some_and(|found| found.intact));
+}

@@ -129,3 +129,13 @@ fn a_protected_file_inside_the_data_is_not_taken_for_the_trailer() {
     assert_eq!(Trailer::find(&file_of(&outer), 0).unwrap(), None);
     assert_repaired(&with_parity(&outer), |bytes| zero(bytes, 0, SECTOR));
 }
+
+/// Parity is read for years, so no release of the Reed-Solomon crate may change it.
+#[test]
+fn the_trailer_keeps_its_bytes() {
+    let checksum = |length: u32| {
+        let byte = |place: u32| (place.wrapping_mul(place) >> 7) as u8;
+        crc32fast::hash(&with_parity(&(0..length).map(byte).collect::<Vec<_>>()))
+    };
+    assert_eq!([100_000, 3_000_000].map(checksum), [2_361_959_551, 306_822_515]);
+}

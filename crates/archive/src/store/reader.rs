@@ -13,6 +13,8 @@ use amric_plotfile::SideBytes;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
+const NO_MAP: &str = "it does not open and has no intact map, so `amric decompress --salvage` \
+    can read nothing of it";
 const GONE: &str = "it lies past the file's end or in a bad sector";
 
 /// An archive's file, open to read.
@@ -51,7 +53,12 @@ impl Store {
     /// One that has no map is opened as usual. Errors call it `name`.
     pub fn recover<B: StoredBound>(path: &Path, name: &Path) -> Result<(Self, Index<B>)> {
         let bytes = file_bytes(path)?;
-        let Some(mapped) = Mapped::find(path, bytes)? else { return Self::open(path) };
+        let Some(mapped) = Mapped::find(path, bytes)? else {
+            return Self::open(path).map_err(|error| match error.kind {
+                ErrorKind::Damaged => Error::damaged(name, NO_MAP),
+                _ => error,
+            });
+        };
         let access = Access::Mapped(mapped, Catalog::default());
         Self { path: name.into(), bytes, has_view: false, access }.with_index()
     }
