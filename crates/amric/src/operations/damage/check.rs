@@ -45,8 +45,8 @@ pub struct ParityCheck {
 impl ParityInfo {
     pub(super) fn of(layout: &Layout) -> Self {
         let bytes = layout.file_bytes() - layout.data_bytes();
-        // A burst need not start where a block does.
-        let burst_blocks = layout.groups() * layout.group_parity() - 1;
+        // A burst need not start where a block does, and may run on from the data into the parity.
+        let burst_blocks = layout.groups() * (layout.group_parity() - 2);
         Self {
             bytes,
             share: bytes as f64 / layout.data_bytes() as f64,
