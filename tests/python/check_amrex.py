@@ -1,4 +1,9 @@
-"""The AMReX adapter, compiled against conda-forge's AMReX and run beside AMReX's own writer."""
+"""The AMReX adapter, compiled against conda-forge's AMReX and run beside AMReX's own writer.
+
+It needs micromamba, and runs only when it is named:
+
+    AMRIC_BUILD_DIR=target/debug pytest tests/python/check_amrex.py
+"""
 
 import json
 import shutil
