@@ -83,6 +83,7 @@ static void wrong_arguments(void) {
     REFUSED(amric_options_set(options, "colour", "red"), "colour");
     REFUSED(amric_options_set_field_bound(options, "\xff", AMRIC_ABS, 1), "UTF-8");
     REFUSED(amric_parse_bound("1e-3", NULL, NULL), "rel:X");
+    REFUSED(amric_parse_bound("abs:1,pwrel:0.1", NULL, NULL), "amric_options_set");
     REFUSED(amric_context_new(-7, 1, &second), "no device");
     REFUSED(amric_context_new(AMRIC_CPU, SIZE_MAX, &second), "too many");
     REFUSED(amric_context_set(context, "cap", 1), "memory_cap");

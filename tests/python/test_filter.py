@@ -157,6 +157,24 @@ def test_pwrel_bounds_each_value(file):
     assert_compressed(dataset)
 
 
+@pytest.mark.parametrize("preset", ["fast", "balanced", "sz-lr", "sz-interp"])
+@pytest.mark.parametrize(
+    ("flag", "mode", "combine"), [("--abs", 3, np.minimum), ("--floor", 4, np.maximum)]
+)
+def test_a_mixed_bound_holds_on_both_sides_of_its_distance(file, flag, mode, combine, preset):
+    flags = ("--pwrel", 0.125, flag, 0.25, "--preset", preset, "--json")
+    words = tuple(json.loads(command("filter", *flags).stdout)["cd_values"])
+    assert (words[:4], words[6:]) == ((1, mode, 0, 0x3FC00000), (0, 0x3FD00000))
+    data = np.sign(smooth((64, 64))) * 10 ** smooth((64, 64))
+    data[20:30] = -9999
+    dataset = create(file, data, words, fillvalue=-9999)
+    errors, fractions = np.abs(dataset[...] - data), 0.125 * np.abs(data)
+    assert np.all(errors <= combine(fractions, 0.25))
+    assert not errors[20:30].any()
+    assert np.any(errors > np.minimum(fractions, 0.25)) == (flag == "--floor")
+    assert_compressed(dataset)
+
+
 @pytest.mark.parametrize("dtype", ["f4", "f8"])
 @pytest.mark.parametrize("mode", [ABS, PWREL])
 def test_rewriting_a_chunk_piece_by_piece_adds_no_error(file, mode, dtype):

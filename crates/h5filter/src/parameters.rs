@@ -4,13 +4,17 @@ use crate::dataset::Dataset;
 use crate::error::Error;
 use crate::words::{USER_WORDS, VERSION, check_version, join, split};
 use amric_core::Precision;
-use amric_kernels::{Bound, Preset, Settings};
+use amric_kernels::{Bound, Mixed, Preset, Settings};
 
 const LOSSLESS: u32 = 0;
 const ABS: u32 = 1;
 const PWREL: u32 = 2;
+const PWREL_AND_ABS: u32 = 3;
+const PWREL_WITH_FLOOR: u32 = 4;
 /// A preset's number is its place here.
 const PRESETS: [Preset; 4] = [Preset::Fast, Preset::Balanced, Preset::SzLr, Preset::SzInterp];
+
+const NO_DISTANCE: Error = Error::Parameters("an absolute bound must be finite and not negative");
 
 /// How the filter writes a dataset.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,18 +42,23 @@ impl Parameters {
 
     /// The `cd_values` that a user gives to `H5Pset_filter`, h5py or `h5repack`.
     pub fn user_values(&self) -> Result<Vec<u32>, Error> {
-        let (mode, bound) = match checked(self.bound)? {
-            Bound::Lossless => (LOSSLESS, 0.0),
-            Bound::Abs(bound) => (ABS, bound),
-            Bound::PwRel(bound) => (PWREL, bound),
-            Bound::Mixed(_) | Bound::Rms(_) | Bound::Rate(_) => {
-                return Err(Error::Parameters("the filter does not offer this kind of bound"));
+        let (mode, bound, distance) = match checked(self.bound)? {
+            Bound::Lossless => (LOSSLESS, 0.0, None),
+            Bound::Abs(bound) => (ABS, bound, None),
+            Bound::PwRel(bound) => (PWREL, bound, None),
+            Bound::Mixed(Mixed { relative, floor: 0.0, ceiling }) if ceiling.is_finite() => {
+                (PWREL_AND_ABS, relative, Some(ceiling))
             }
+            Bound::Mixed(Mixed { relative, floor, ceiling: f64::INFINITY }) => {
+                (PWREL_WITH_FLOOR, relative, Some(floor))
+            }
+            _ => return Err(Error::Parameters("the filter does not offer this kind of bound")),
         };
         let preset = PRESETS.iter().position(|preset| *preset == self.preset);
         let preset = preset.ok_or(Error::Parameters("the filter does not offer this preset"))?;
         let [low, high] = split(bound);
-        Ok(vec![VERSION, mode, low, high, preset as u32, self.real_values])
+        let words = [VERSION, mode, low, high, preset as u32, self.real_values];
+        Ok(words.into_iter().chain(distance.into_iter().flat_map(split)).collect())
     }
 
     /// The `cd_values` that the plugin stores with a dataset in this machine's byte order, whose
@@ -63,18 +72,25 @@ impl Parameters {
     pub fn from_values(values: &[u32]) -> Result<Self, Error> {
         check_version(values)?;
         let words: [u32; USER_WORDS] = std::array::from_fn(|i| values.get(i).map_or(0, |w| *w));
-        let [_, mode, low, high, preset, real_values, reserved @ ..] = words;
-        let bound = join(low, high);
-        let bound = match mode {
-            LOSSLESS => Bound::Lossless,
-            ABS | PWREL if values.len() < 4 => {
-                return Err(Error::Parameters("the two words of the bound are missing"));
+        let [_, mode, low, high, preset, real_values, second @ ..] = words;
+        let (size, distance) = (join(low, high), join(second[0], second[1]));
+        let (bound, needed_words) = match mode {
+            LOSSLESS => (Bound::Lossless, 2),
+            ABS => (Bound::Abs(size), 4),
+            PWREL => (Bound::PwRel(size), 4),
+            PWREL_AND_ABS if distance.is_infinite() => return Err(NO_DISTANCE),
+            PWREL_AND_ABS => {
+                (Bound::Mixed(Mixed { ceiling: distance, ..Mixed::relative(size) }), 8)
             }
-            ABS => Bound::Abs(bound),
-            PWREL => Bound::PwRel(bound),
+            PWREL_WITH_FLOOR => {
+                (Bound::Mixed(Mixed { floor: distance, ..Mixed::relative(size) }), 8)
+            }
             _ => return Err(Error::Unknown("mode", mode)),
         };
-        if let Some(word) = reserved.into_iter().find(|word| *word != 0) {
+        if values.len() < needed_words {
+            return Err(Error::Parameters("the two words of the bound are missing"));
+        }
+        if let Some(word) = second.into_iter().find(|word| *word != 0 && needed_words < 8) {
             return Err(Error::Unknown("a reserved word set to", word));
         }
         let preset = *PRESETS.get(preset as usize).ok_or(Error::Unknown("preset", preset))?;
@@ -100,11 +116,14 @@ impl Parameters {
 
 fn checked(bound: Bound) -> Result<Bound, Error> {
     match bound {
-        Bound::Abs(x) if !(0.0..f64::INFINITY).contains(&x) => {
-            Err(Error::Parameters("an absolute bound must be finite and not negative"))
-        }
+        Bound::Abs(x) if !(0.0..f64::INFINITY).contains(&x) => Err(NO_DISTANCE),
         Bound::PwRel(x) if !(0.0..1.0).contains(&x) => {
             Err(Error::Parameters("a pointwise-relative bound must be at least 0 and below 1"))
+        }
+        Bound::Mixed(Mixed { relative, floor, ceiling }) => {
+            checked(Bound::PwRel(relative))?;
+            checked(Bound::Abs(floor))?;
+            if ceiling >= 0.0 { Ok(bound) } else { Err(NO_DISTANCE) }
         }
         _ => Ok(bound),
     }
@@ -136,15 +155,18 @@ mod tests {
 
     #[test]
     fn wrong_words_are_refused() {
-        let cases: [(&[u32], &str); 9] = [
+        let cases: [(&[u32], &str); 12] = [
             (&[], "at least the version"),
             (&[2, 0], "version 2"),
-            (&[1, 3, 0, 0], "mode 3"),
+            (&[1, 99, 0, 0], "mode 99"),
+            (&[1, 3, 0, 0], "bound are missing"),
+            (&[1, 3, 0, 0, 0, 0, 0, 0x7ff8_0000], "finite"),
+            (&[1, 4, 0, 0, 0, 0, 0, 0xbff0_0000], "not negative"),
             (&[1, 1, 0], "bound are missing"),
             (&[1, 1, 0, 0xbff0_0000], "not negative"),
             (&[1, 1, 0, 0x7ff8_0000], "finite"),
             (&[1, 2, 0, 0x3ff0_0000], "below 1"),
-            (&[1, 0, 0, 0, 4], "preset 4"),
+            (&[1, 0, 0, 0, 99], "preset 99"),
             (&[1, 0, 0, 0, 0, 0, 0, 9], "reserved"),
         ];
         for (values, message) in cases {

@@ -8,7 +8,7 @@ pub const FILTER_ID: i32 = 45023;
 
 /// The version of the whole `cd_values`, in their first word.
 pub(crate) const VERSION: u32 = 1;
-/// The words that belong to the user. Those that have no meaning yet are 0.
+/// The words that belong to the user. Those that a mode does not use are 0.
 pub(crate) const USER_WORDS: usize = 8;
 /// The words after those, which describe the dataset.
 pub(crate) const DATASET_WORDS: usize = 5;
