@@ -124,9 +124,8 @@ def test_particles_and_notes_from_many_ranks_open_in_yt_and_restore(prefix):
     restored = restore("dust.h5")
     assert (restored / "inputs").read_text() == "max_step = 1\n"
     assert (restored / "notes/comoving_a").read_text() == "0.25\n"
-    assert (restored / "dust/Header").read_text().split()[
-        2:9
-    ] == "1 mass 1 charge 1 900 902".split()
+    header = (restored / "dust/Header").read_text().split()
+    assert header[2:9] == ["1", "mass", "1", "charge", "1", "900", "902"]
     dataset = yt.load(restored)
     assert dataset.periodicity == (True, False, True)
     ids = dataset.all_data()["dust", "particle_id"]
