@@ -13,7 +13,7 @@ import amric
 
 FILTER_ID = 45023
 LOSSLESS, ABS, PWREL = range(3)
-FAST, BALANCED, SZ_LR, SZ_INTERP = PRESETS = range(4)
+FAST, BALANCED, SZ_LR, SZ_INTERP, MGARD = PRESETS = range(5)
 BOUND = 1e-3
 
 
@@ -157,7 +157,7 @@ def test_pwrel_bounds_each_value(file):
     assert_compressed(dataset)
 
 
-@pytest.mark.parametrize("preset", ["fast", "balanced", "sz-lr", "sz-interp"])
+@pytest.mark.parametrize("preset", ["fast", "balanced", "sz-lr", "sz-interp", "mgard"])
 @pytest.mark.parametrize(
     ("flag", "mode", "combine"), [("--abs", 3, np.minimum), ("--floor", 4, np.maximum)]
 )
@@ -288,6 +288,11 @@ def test_the_plugin_does_not_link_hdf5():
     [
         ({"abs": BOUND}, ["--abs", BOUND], cd_values()),
         ({"pwrel": 0.25}, ["--pwrel", 0.25], cd_values(PWREL, 0.25)),
+        (
+            {"abs": 2, "preset": "mgard"},
+            ["--abs", 2, "--preset", "mgard"],
+            cd_values(ABS, 2, MGARD),
+        ),
         ({"lossless": True}, ["--lossless"], cd_values(LOSSLESS, 0)),
         *(
             ({"abs": 2, "preset": name}, ["--abs", 2, "--preset", name], cd_values(ABS, 2, preset))

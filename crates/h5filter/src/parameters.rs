@@ -12,7 +12,8 @@ const PWREL: u32 = 2;
 const PWREL_AND_ABS: u32 = 3;
 const PWREL_WITH_FLOOR: u32 = 4;
 /// A preset's number is its place here.
-const PRESETS: [Preset; 4] = [Preset::Fast, Preset::Balanced, Preset::SzLr, Preset::SzInterp];
+const PRESETS: [Preset; 5] =
+    [Preset::Fast, Preset::Balanced, Preset::SzLr, Preset::SzInterp, Preset::Mgard];
 
 const NO_DISTANCE: Error = Error::Parameters("an absolute bound must be finite and not negative");
 
