@@ -74,6 +74,16 @@ def assert_same_values(native="native00000", archive="packed00000.h5"):
     run("h5diff", "ours.h5", "theirs.h5")
 
 
+def assert_within_bounds():
+    """The status also speaks of the plotfile's files, which an archive of a twin need not match."""
+    done = command("verify", "native00000", "packed00000.h5", "--json", status=None)
+    report = json.loads(done.stdout)
+    rows = [row for kind in ("fields", "extras", "components") for row in report.get(kind, [])]
+    assert not report["damage"]
+    assert {row["breaches"] for row in rows} == {0}
+    assert any(row["max_error"] > 0 for row in rows)
+
+
 def test_the_example_keeps_its_bounds_beside_amrexs_plotfile(built):
     run(built / "example", ROOT / "examples/amrex/inputs")
     assert fields("plt00007.h5") == {"density": "pwrel:1e-4", "velocity": "rel:1e-3"}
@@ -107,7 +117,7 @@ def test_every_input_reaches_the_library(built):
 def test_an_embedded_boundary_adds_its_exact_volume_fraction(built):
     simulate(built, "boundary", "amric.bound = rel:1e-2")
     assert fields() == {"a": "rel:1e-2", "vfrac": "lossless"}
-    command("verify", "native00000", "packed00000.h5")
+    assert_within_bounds()
     assert (restore("packed00000.h5") / "Header").read_text().endswith("Cell\n1.0e-6\n")
 
 
@@ -131,6 +141,6 @@ def test_a_plotfile_in_steps_restores_to_amrexs_own(built):
 def test_particles_keep_their_bounds_from_memory_and_from_the_folder(built):
     bounds = "amric.positions = cells:0.01\namric.particles = rel:1e-2\n"
     simulate(built, "steps", bounds + 'amric.extra = "raw_fields/*=abs:0.1"')
-    command("verify", "native00000", "packed00000.h5")
+    assert_within_bounds()
     differing = run("diff", "-rq", "native00000", restore("packed00000.h5"), status=1).stdout
     assert all(name in differing for name in ["ions", "electrons", "raw_fields"])
