@@ -89,7 +89,7 @@ fn size_lines(totals: &BatchTotals) -> [String; 2] {
     let (before, after, times) =
         (size(input_bytes), size(archive_bytes), share(input_bytes, archive_bytes));
     [
-        format!("in all {before} -> {after}, {times:.1} times smaller"),
+        format!("in all {before} -> {after}, {}", report::gain(times)),
         format!(
             "particles and other side files are {:.1}% of the inputs and {:.1}% of the archives",
             100.0 * share(side_bytes, input_bytes),

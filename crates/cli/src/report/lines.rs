@@ -192,12 +192,18 @@ pub fn device_line(device: &DeviceReport) -> String {
     format!("{name}: {} chunks on the GPU, {cpu_chunks} on the CPU", chunks - cpu_chunks)
 }
 
+/// A ratio of sizes in words. The archive of a few bytes is larger than they are.
+pub fn gain(ratio: f64) -> String {
+    if ratio >= 1.0 { format!("{ratio:.1} times smaller") } else { "no smaller".into() }
+}
+
 /// One line on a whole archive.
 pub fn summary(result: &CompressReport) -> String {
     let (before, after) = (result.input_bytes, result.archive_bytes);
-    let (times, verified) = (result.whole_ratio, if result.verified { ", verified" } else { "" });
+    let (gain, verified) =
+        (gain(result.whole_ratio), if result.verified { ", verified" } else { "" });
     format!(
-        "{} -> {}, {times:.1} times smaller (whole ratio), preset {}{verified}",
+        "{} -> {}, {gain} (whole ratio), preset {}{verified}",
         size(before),
         size(after),
         result.preset

@@ -6,7 +6,7 @@ mod print;
 
 pub use damage::{damage_line, margin_line, parity_line};
 pub use lines::{
-    archive_lines, device_line, field_table, omitted_line, other_tables, summary,
+    archive_lines, device_line, field_table, gain, omitted_line, other_tables, summary,
     verification_lines,
 };
 #[cfg(feature = "mpi")]
