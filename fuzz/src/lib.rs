@@ -2,6 +2,7 @@
 
 mod chunk;
 mod metadata;
+mod particles;
 mod text;
 
 use amric::Preset;
@@ -21,12 +22,13 @@ pub fn try_input(target: &str, bytes: &[u8]) -> bool {
         "particle_h" => text::try_file("electrons/Level_1/Particle_H", bytes),
         "recipe" => text::try_recipe(bytes),
         "metadata" => metadata::read(bytes).is_ok(),
+        "particles" => particles::try_chunk(bytes),
         _ => chunk::try_chunk(bytes),
     }
 }
 
 fn seeds(target: &str) -> Vec<Vec<u8>> {
-    use amric_kernels::Bound::{Abs, Lossless, PwRel};
+    use amric_kernels::Bound::{Abs, Lossless, PwRel, Rate};
     let files = |file: &str| {
         let read = |name| std::fs::read(data(&format!("formats/{name}/{file}"))).expect("a sample");
         ["header-v1", "header-v2", "header-v3", "header-v4", "extra-nu-nd", "nodal"]
@@ -50,7 +52,9 @@ fn seeds(target: &str) -> Vec<Vec<u8>> {
         "metadata" => ["formats/warpx-particles", "formats/warpx-1d", "hdf5/amrex-multi.h5"]
             .map(|sample| metadata::seed(&data(sample)))
             .into(),
+        "particles" => particles::seeds(),
         "lossless" => chunk::seeds(Lossless, Preset::Fast),
+        "zfp" => chunk::seeds(Rate(3.7), Preset::Fast),
         "pwrel" => chunk::seeds(PwRel(0.05), Preset::Fast),
         codec => {
             let preset = Preset::ALL.iter().find(|preset| preset.name() == codec.replace('_', "-"));
