@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use std::time::Instant;
 
 /// The Debian packages whose programs the tests run.
-const TOOLS: &[&str] = &["hdf5-tools", "g++", "make", "cmake"];
+const TOOLS: &[&str] = &["hdf5-tools", "g++", "make", "cmake", "netcdf-bin"];
 
 type Stage = fn() -> Result<()>;
 const STAGES: [(&str, Stage); 5] =
@@ -39,7 +39,7 @@ fn lint() -> Result<()> {
 }
 
 fn rust() -> Result<()> {
-    shell::run(&mut cargo("test --locked --workspace"))
+    shell::run(&mut cargo("test --locked --workspace --no-fail-fast"))
 }
 
 fn mpi() -> Result<()> {
@@ -55,7 +55,10 @@ fn python() -> Result<()> {
     shell::run(&mut venv.pip("--requirement tests/python/requirements.txt"))?;
     // This is the wheel that users build, with its own HDF5, but in the dev profile.
     let mut install = venv.pip("./python");
-    install.env("MATURIN_PEP517_ARGS", "--locked --profile dev");
+    // It shares no library with the builds above, and its tests are too small to repay optimizing.
+    install
+        .env("MATURIN_PEP517_ARGS", "--locked --profile dev")
+        .env("CARGO_PROFILE_DEV_OPT_LEVEL", "0");
     shell::run(install.env("AMRIC_PLUGIN", built.join("libh5z_amric.so")))?;
     shell::run(
         &mut venv.python("-m mypy --config-file python/pyproject.toml python benches/readers.py"),
