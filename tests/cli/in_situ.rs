@@ -154,3 +154,25 @@ fn without_the_feature_mpi_says_how_to_get_it() {
         scratch.fails(arguments, 2, "--features mpi");
     }
 }
+
+#[test]
+fn an_archive_stands_for_the_codes_own_plotfile_if_it_holds_its_notes() {
+    let scratch = Scratch::with("formats/three-levels");
+    let plotfile = Plotfile::open(scratch.path("plt")).unwrap();
+    let arrays = arrays::<f64>(&plotfile, false);
+    let mut snapshot = Snapshot::new(plotfile.hierarchy().clone());
+    for (level, index, cells, array) in &arrays {
+        snapshot.add(*level, *index, 0..3, BoxValues::host(*cells, array));
+    }
+    snapshot.set_periodic([true; 3]);
+    snapshot.add_note("notes", "as it was");
+    let options = CompressOptions::new(Bound::Rel(1e-3));
+    Engine::cpu(1)
+        .unwrap()
+        .write(&Ranks::alone(), &snapshot, scratch.path("a.h5"), &options)
+        .unwrap();
+    std::fs::write(scratch.path("plt/notes"), "as it was").unwrap();
+    scratch.ok("verify plt a.h5");
+    std::fs::write(scratch.path("plt/notes"), "otherwise").unwrap();
+    scratch.fails("verify plt a.h5", 1, "plt/notes is not in the archive");
+}

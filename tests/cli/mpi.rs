@@ -144,8 +144,9 @@ fn hdf5_takes_one_collective_call_for_each_rank_and_level() {
     scratch.ok("decompress a.h5 -o serial.h5 --to hdf5");
     let whole = scratch.on_ranks(3, "decompress a.h5 -o whole.h5 --to hdf5 --mpi");
     assert_eq!(whole["mpi"]["calls"], 3 * 3);
+    // A round takes half the cap.
     let capped =
-        scratch.on_ranks(2, "decompress a.h5 -o capped.h5 --to hdf5 --mpi --memory-cap 64K");
+        scratch.on_ranks(2, "decompress a.h5 -o capped.h5 --to hdf5 --mpi --memory-cap 128K");
     assert_eq!(
         (&capped["mpi"]["calls"], &capped["mpi"]["largest_call"]),
         (&12.into(), &65536.into())

@@ -1,6 +1,6 @@
 //! The steps of a verification: what the two hold, then meshes, particles and side bytes.
 
-use super::difference::{Difference, difference, misfit};
+use super::difference::{Difference, difference, has_same_files, misfit};
 use super::errors::FieldErrors;
 use super::mesh::{MeshFindings, compare_mesh};
 use super::particles::compare_species;
@@ -8,7 +8,6 @@ use super::report::{Damage, VerifyReport};
 use crate::archive::Archive;
 use crate::error::{Error, ErrorKind, Result, finding};
 use crate::operations::damage::check_parity;
-use crate::options::Format;
 use crate::pipeline::{Lane, ParticleSource, Source, Workers};
 use crate::source::Plotfile;
 use amric_archive::format::Origin;
@@ -110,7 +109,7 @@ impl Check<'_> {
         let Self { workers, archive, .. } = *self;
         let differs = self.original.map(|original| difference(original, archive, origin));
         let mut differs = differs.transpose()?.flatten();
-        let alike = self.original.filter(|original| Some(original.format()) == Format::of(origin));
+        let alike = self.original.filter(|original| has_same_files(original, archive, origin));
         self.report.side_files_compared = alike.is_some();
         let (original, side) = (alike.filter(|_| differs.is_none()), origin.side());
         let check = |lane: &mut Lane, block: usize| {

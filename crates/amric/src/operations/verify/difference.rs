@@ -1,12 +1,13 @@
 //! Whether an archive and a plotfile hold the same things, short of comparing values and bytes.
 
 use crate::archive::Archive;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::options::Format;
 use crate::source::Plotfile;
 use amric_archive::format::Origin;
 use amric_core::Hierarchy;
-use amric_plotfile::DifferenceKind;
+use amric_plotfile::{DifferenceKind, Mesh};
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::PathBuf;
 
@@ -32,17 +33,23 @@ impl fmt::Display for Difference {
     }
 }
 
+/// Whether the archive was made from a plotfile of this one's format, whose files it then lists.
+pub fn has_same_files(plotfile: &Plotfile, archive: &Archive, origin: &Origin) -> bool {
+    let in_situ = archive.index.provenance.as_ref().is_some_and(|made| made.source.is_empty());
+    !in_situ && Format::of(origin) == Some(plotfile.format())
+}
+
 /// The first thing whose name, size or text differs; one that only the archive holds comes before
-/// any other. Of a plotfile in another format than the archive's original, it is the first thing
-/// that the archive lacks.
+/// any other. Unless the two [have the same files](has_same_files), it is the first thing that the
+/// archive lacks.
 pub fn difference(
     plotfile: &Plotfile,
     archive: &Archive,
     origin: &Origin,
 ) -> Result<Option<Difference>> {
     let root = plotfile.path();
-    if Format::of(origin) != Some(plotfile.format()) {
-        let lacking = first_lacking(plotfile, archive)?;
+    if !has_same_files(plotfile, archive, origin) {
+        let lacking = first_lacking(plotfile, archive, origin)?;
         return Ok(lacking.map(|path| Difference { path, kind: DifferenceKind::OnlyInFolder }));
     }
     Ok(match (origin, plotfile.folder()) {
@@ -54,8 +61,12 @@ pub fn difference(
     })
 }
 
-/// Something that a plotfile holds beside its own mesh and the species of the archive.
-fn first_lacking(plotfile: &Plotfile, archive: &Archive) -> Result<Option<PathBuf>> {
+/// Something that a plotfile holds beside its own mesh, and that the archive does not hold alike.
+fn first_lacking(
+    plotfile: &Plotfile,
+    archive: &Archive,
+    origin: &Origin,
+) -> Result<Option<PathBuf>> {
     let root = plotfile.path();
     if let Some(file) = plotfile.hdf5_file() {
         return Ok(file.other_member().map(|name| root.join(name.trim_start_matches('/'))));
@@ -63,11 +74,28 @@ fn first_lacking(plotfile: &Plotfile, archive: &Archive) -> Result<Option<PathBu
     let stored = archive.index.outline().species;
     let species = plotfile.all_particles().iter().map(|particles| &particles.species);
     let species = species.filter(|species| !stored.contains(species)).map(|species| &species.name);
-    if let Some(name) = species.chain(plotfile.extras().iter().map(|extra| &extra.name)).next() {
+    let is_stored = |extra: &&Mesh| {
+        let mut stored = archive.extras.iter().map(|contents| &contents.index);
+        stored.any(|index| index.name == extra.name && index.hierarchy == extra.hierarchy)
+    };
+    let extras =
+        plotfile.extras().iter().filter(|extra| !is_stored(extra)).map(|extra| &extra.name);
+    if let Some(name) = species.chain(extras).next() {
         return Ok(Some(root.join(name)));
     }
-    let origin = plotfile.origin(|_| false)?;
-    Ok(origin.side().runs(0).first().map(|run| plotfile.file_name(run.extent.file).into()))
+    let own = plotfile.origin(|_| false)?;
+    let runs = (0..own.side().blocks()).flat_map(|block| own.side().runs(block));
+    let files: BTreeSet<_> = runs.map(|run| run.extent.file).collect();
+    for path in files.into_iter().map(|file| plotfile.file_name(file)) {
+        let Origin::Folder(recipe) = origin else { return Ok(Some(path.into())) };
+        let side_block = |block| archive.store.side_block(recipe.side(), block);
+        let name = path.strip_prefix(root).unwrap_or(path);
+        let stored = recipe.read_file(archive.index.outline(), name, side_block)?;
+        if stored.is_none() || stored != Some(std::fs::read(path).map_err(Error::io(path))?) {
+            return Ok(Some(path.into()));
+        }
+    }
+    Ok(None)
 }
 
 /// What keeps the values of two hierarchies from being compared, if anything.
