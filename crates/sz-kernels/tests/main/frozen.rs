@@ -10,16 +10,6 @@ use std::path::Path;
 /// `values_crc` is the CRC-32 of the decoded values, which are the same on every platform.
 fn check<T: Real>(name: &str, values: &[T], settings: Settings, codec: Codec, values_crc: u32) {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/frozen/{name}.chunk"));
-    if values_crc < 16 {
-        let t = round_trip(&partly_covered(), values, &settings);
-        std::fs::write(&path, &t.chunk).unwrap();
-        println!(
-            "GEN {name} {values_crc:#x} {:#010x} {:?}",
-            crc32fast::hash(bits(&t.restored)),
-            t.header.codec
-        );
-        return;
-    } // TMP
     let (chunk, mut restored) = (std::fs::read(path).unwrap(), vec![T::default(); values.len()]);
     let header = Decoder::default().decode(&chunk, &mut restored).unwrap();
     assert_eq!(header.codec, codec);
@@ -87,8 +77,8 @@ fn mgard_still_decodes() {
     let mut double: Vec<f64> = field(&layout, |i, wave| wave + 0.02 * noise(i));
     double[700] = f64::NAN;
     let single: Vec<f32> = field(&layout, |i, wave| wave + 0.02 * noise(i));
-    check("mgard", &double, Settings::new(Bound::Abs(0.01), Preset::Mgard), codec, 0x1);
-    check("mgard-rms", &single, crate::rms::within(0.01), codec, 0x2);
+    check("mgard", &double, Settings::new(Bound::Abs(0.01), Preset::Mgard), codec, 0xb91a_c2f4);
+    check("mgard-rms", &single, crate::rms::within(0.01), codec, 0x7cf5_9a37);
 }
 
 #[test]
