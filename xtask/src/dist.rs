@@ -1,5 +1,6 @@
-//! `cargo xtask dist`: a tarball that unpacks into a prefix such as `/usr/local`.
+//! `cargo xtask dist`: a tarball that unpacks into a prefix such as `/usr/local`, and a wheel.
 
+use crate::portable::{self, Portable};
 use crate::setup;
 use crate::shell::{self, cargo, command, fresh_folder, read, root, target};
 use anyhow::{Context, Result, ensure};
@@ -7,7 +8,13 @@ use std::env::consts::{ARCH, OS};
 use std::fs;
 use std::path::Path;
 
-const PACKAGES: &str = "--package amric-cli --package amric-h5plugin --package amric-capi";
+const PLUGIN: &str = "libh5z_amric.so";
+const WITH_MPI: &str =
+    "--package amric-cli --package amric-h5plugin --package amric-capi --features mpi";
+/// The C library shares the HDF5 of the program that links it, so it is built for this machine.
+const C_LIBRARY: &str = "--package amric-capi";
+/// Where the wheel takes the licences of the crates and libraries within it from.
+const WHEEL_NOTICES: &str = "python/src/amric/third-party";
 
 /// Each shell, and where it looks for a command's completions.
 const COMPLETIONS: [(&str, &str); 3] = [
@@ -26,28 +33,42 @@ pub fn run(flags: &[String]) -> Result<()> {
     ensure!(odd.is_none(), "dist takes only --debug and --mpi");
     let [debug, mpi] = ["--debug", "--mpi"].map(|name| flags.iter().any(|flag| flag == name));
     setup::packages(&[setup::TO_BUILD, if mpi { setup::FOR_MPI } else { &[] }].concat())?;
-    let chosen = format!("--locked {PACKAGES} {}", if mpi { "--features mpi" } else { "" });
-    shell::run(&mut cargo(&format!("build {chosen} {}", if debug { "" } else { "--release" })))?;
-
-    let built = target().join(if debug { "debug" } else { "release" });
+    let profile = if debug { "dev" } else { "release" };
     let (version, kind) = (env!("CARGO_PKG_VERSION"), if mpi { "-mpi" } else { "" });
     let (name, folder) = (format!("amric-{version}-{ARCH}-{OS}{kind}"), fresh_folder("dist")?);
     let prefix = folder.join(&name);
-    lay_out(&built, &prefix)?;
-    copy_notices(&chosen, &prefix.join("share/doc/amric/third-party"))?;
+    let notices = prefix.join("share/doc/amric/third-party");
+
+    if !mpi {
+        let portable = Portable::new(profile)?;
+        let programs = portable.programs()?;
+        lay_out(&programs, &prefix)?;
+        copy_notices(portable::PACKAGES, &root().join(WHEEL_NOTICES))?;
+        portable.wheel(&programs.join(PLUGIN), &folder)?;
+    }
+    let native = if mpi { WITH_MPI } else { C_LIBRARY };
+    shell::run(&mut cargo(&format!("build --locked {native} --profile {profile}")))?;
+    let built = target().join(shell::profile_folder(profile));
+    shell::run(command("sh", "crates/capi/install.sh").args([&built, &prefix]))?;
+    if mpi {
+        lay_out(&built, &prefix)?;
+        copy_notices(WITH_MPI, &notices)?;
+    } else {
+        copy_notices(&format!("{} {C_LIBRARY}", portable::PACKAGES), &notices)?;
+    }
+
     let tarball = format!("{name}.tar.gz");
     let mut tar = command("tar", "--create --gzip --sort=name --owner=0 --group=0 --file");
     shell::run(tar.args([&tarball, &name]).current_dir(&folder))?;
-    eprintln!("\nThe tarball is {}", folder.join(tarball).display());
+    eprintln!("\nThe results are in {}", folder.display());
     Ok(())
 }
 
-/// Puts all that is amric's own under `prefix`.
+/// Puts the command, the plugin and the manual under `prefix`.
 fn lay_out(built: &Path, prefix: &Path) -> Result<()> {
     let (amric, manual) = (built.join("amric"), prefix.join("share/doc/amric"));
     copy(&amric, &prefix.join("bin/amric"))?;
-    copy(&built.join("libh5z_amric.so"), &prefix.join("lib/hdf5/plugin/libh5z_amric.so"))?;
-    shell::run(command("sh", "crates/capi/install.sh").args([built, prefix]))?;
+    copy(&built.join(PLUGIN), &prefix.join("lib/hdf5/plugin").join(PLUGIN))?;
     shell::run(command(&amric, "man").arg(prefix.join("share/man/man1")))?;
     for (shell, place) in COMPLETIONS {
         let script = read(command(&amric, "completions").arg(shell)).context("no completions")?;
@@ -59,7 +80,7 @@ fn lay_out(built: &Path, prefix: &Path) -> Result<()> {
 
 /// Copies the licences of the crates that are linked into the `chosen` packages, and lists them.
 fn copy_notices(chosen: &str, into: &Path) -> Result<()> {
-    let tree = format!("tree {chosen} --edges normal,no-proc-macro --prefix none");
+    let tree = format!("tree --locked {chosen} --edges normal,no-proc-macro --prefix none");
     let linked = read(&mut cargo(&tree)).context("`cargo tree` failed")?;
     let metadata = read(&mut cargo("metadata --locked --all-features --format-version 1"));
     let metadata: serde_json::Value =

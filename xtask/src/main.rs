@@ -4,6 +4,7 @@ mod compare;
 mod demo;
 mod dist;
 mod gpu;
+mod portable;
 mod setup;
 mod shell;
 mod test;
@@ -17,7 +18,8 @@ usage: cargo xtask TASK
   gpu-check         build the program that tests and measures a real GPU
   test [STAGE...]   run every lint and test, or only some of: lint rust mpi cuda python
   dist [--mpi] [--debug]
-                    pack the program, the plugin, the C library and the manual in a tarball
+                    pack the program, the plugin, the C library and the manual in a tarball,
+                    and make the Python wheel
   compare PLOTFILE...
                     measure every preset beside SZ3, ZFP and SPERR; --help gives the method
 ";
