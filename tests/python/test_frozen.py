@@ -22,8 +22,8 @@ def is_nodal(archive):
 
 def restored(archive):
     """The fields of each box of each level. `read_native` knows one of the four kinds of Cell_H."""
-    if is_nodal(archive):
-        return read_native(restore(archive))
+    if is_nodal(archive) or amric.info(archive).format == "hdf5":
+        return read_native(restore(archive, "--to", "plotfile"))
     return read_chombo(restore(archive, "--to", "hdf5"))
 
 
