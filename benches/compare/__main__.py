@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from . import __doc__ as method
-from . import arrays, plots, rivals, table
+from . import arrays, particles, plots, rivals, table
 from .codecs import RIVALS
 from .presets import PRESETS, Amric
 from .result import Results
@@ -70,8 +70,11 @@ def main() -> None:
         amric = Amric(arguments.amric, Path(scratch))
         paths = [path.resolve() for path in arguments.plotfiles]
         runs = {path.name: _compare(amric, path, bounds, arguments.runs) for path in paths}
+        species = {path.name: particles.compare(amric, path, arguments.runs) for path in paths}
         setting = table.setting(amric.run("--version").strip())
-    text = "\n".join([setting, *(table.table(name, results) for name, results in runs.items())])
+    tables = [table.table(name, results) for name, results in runs.items()]
+    tables += [particles.table(name, found) for name, found in species.items() if found]
+    text = "\n".join([setting, *tables])
     (output / "compare.md").write_text(text)
     plots.rate_distortion(runs, output / "compare-rate-distortion.svg")
     plots.ratio_against_speed(runs, bounds[len(bounds) // 2], output / "compare-speed.svg")

@@ -33,3 +33,13 @@ def test_data_that_the_rivals_cannot_take_is_refused(tmp_path):
         done = compare(sample, tmp_path)
         assert done.returncode == 1
         assert cause in done.stderr
+
+
+def test_particles_get_a_table_of_their_own(tmp_path):
+    done = compare("warpx-particles", tmp_path)
+    assert done.returncode == 0, done.stderr
+    lines = done.stdout.split("### warpx-particles: particles")[1].strip().splitlines()[2:]
+    rows = [line.strip("| ").split(" | ") for line in lines]
+    size = {row[0]: float(row[1].split()[0]) for row in rows}
+    assert 0 < size["amric, order dropped"] <= size["amric"] < size["SZ3"] < 64
+    assert size["SZ3, exact columns left out"] < size["SZ3"]
