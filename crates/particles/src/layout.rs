@@ -10,9 +10,10 @@ use amric_core::{Precision, Range};
 pub const MAX_COLUMNS: usize = 1 << 13;
 /// The most runs in a chunk.
 pub const MAX_RUNS: usize = 1 << 16;
-const MAX_PARTICLES: usize = 1 << 18;
+/// Coding takes some 300 bytes a particle. Twice as many would compress hardly better.
+const MAX_PARTICLES: usize = 1 << 17;
 /// The most values in a chunk, which bounds the memory that wide rows need.
-const MAX_VALUES: usize = 9 << 18;
+const MAX_VALUES: usize = 9 << 17;
 /// The columns that name a particle.
 pub(crate) const ID_COLUMNS: usize = 2;
 

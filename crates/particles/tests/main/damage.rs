@@ -47,5 +47,5 @@ fn a_header_from_the_future_or_beyond_the_limits_is_refused() {
     assert!(refusal(&[2, 0, 3, 2, 3, 0, 0]).contains("version"));
     assert!(refusal(&[1, 8, 3, 2, 3, 0, 0]).contains("flag"));
     assert!(refusal(&[1, 0, 3, 2, 2, 0, 0]).contains("position"));
-    assert!(refusal(&[1, 0, 3, 2, 3, 2, 0x80, 0x80, 0x10, 1, 3]).contains("limit"));
+    assert!(refusal(&[1, 0, 3, 2, 3, 2, 0x80, 0x80, 0x08, 1, 3]).contains("limit"));
 }

@@ -127,7 +127,8 @@ fn what_was_coded_before_leaves_no_trace() {
 
 #[test]
 fn a_full_chunk_in_any_order_comes_back() {
-    let mut case = Case::lattice(64, Precision::F32);
+    let mut case = Case::lattice(51, Precision::F32);
+    case.runs[0].truncate(1 << 17);
     assert_eq!(case.runs[0].len(), case.layout.max_particles());
     Random(1).shuffle(&mut case.runs[0]);
     case.check();
