@@ -5,6 +5,7 @@ use crate::outcome::Result;
 use crate::sample;
 use amric_backend::{Backend, BenchPlan, Benchmark, KernelShare};
 use amric_gpu::Cuda;
+use amric_kernels::rms::Limit;
 use amric_kernels::{Bound, Preset};
 use std::path::Path;
 
@@ -24,6 +25,12 @@ pub struct Mode {
 pub const MODES: &[Mode] = &[
     Mode { name: "fast at 1e-3", preset: Preset::Fast, bound: |span| Bound::Abs(1e-3 * span) },
     Mode { name: "fast at 1e-4", preset: Preset::Fast, bound: |span| Bound::Abs(1e-4 * span) },
+    Mode { name: "mgard at 1e-3", preset: Preset::Mgard, bound: |span| Bound::Abs(1e-3 * span) },
+    Mode {
+        name: "mgard at 60 dB",
+        preset: Preset::Mgard,
+        bound: |span| Bound::Rms(Limit { rms: 1e-3 * span, steps: None }),
+    },
     Mode { name: "zfp at rate 4", preset: Preset::Fast, bound: |_| Bound::Rate(4.0) },
     Mode { name: "zfp at rate 8", preset: Preset::Fast, bound: |_| Bound::Rate(8.0) },
 ];

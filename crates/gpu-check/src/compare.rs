@@ -7,7 +7,7 @@ use amric_backend::{EncodeJob, Target};
 use amric_core::wire::Reader;
 use amric_core::{Precision, with_real};
 use amric_gpu::{Cuda, DeviceMemory};
-use amric_kernels::{Bound, Codec, Header, parts, zfp};
+use amric_kernels::{Bound, Codec, Header, Preset, mgard, parts, zfp};
 
 /// Fills targets beforehand, and follows each one, so that missing and stray writes show.
 const UNWRITTEN: u64 = 0x5555_5555_5555_5555;
@@ -31,7 +31,7 @@ pub fn upload<'a>(
 /// The header and the body of a chunk that the kernels must decode.
 fn device_body<'a>(case: &Case, chunk: &'a [u8]) -> Option<(Header, Reader<'a>)> {
     let opened = with_real!(case.precision, T => parts::open::<T>(chunk, usize::MAX)).ok()?;
-    opened.filter(|(header, _)| [Codec::Fast, Codec::Zfp].contains(&header.codec))
+    opened.filter(|(header, _)| [Codec::Fast, Codec::Mgard, Codec::Zfp].contains(&header.codec))
 }
 
 /// Whether a chunk is clearly none of those that go to the CPU.
@@ -42,6 +42,14 @@ fn must_be_encoded_on_device(case: &Case, Chunk { bytes, summary }: &Chunk) -> b
         let body = with_real!(case.precision, T => zfp::Body::read::<T>(&mut body, boxes));
         let has_no_exceptions = body.is_ok_and(|body| body.exact.runs().is_empty());
         return has_no_exceptions && 2 * bytes.len() < case.raw_bytes();
+    }
+    if case.settings.preset == Preset::Mgard {
+        // What `mgard` declines goes to `fast` on the CPU.
+        let boxes = header.layout.boxes();
+        let head = with_real!(case.precision, T => mgard::Head::read::<T>(&mut body, boxes));
+        let is_plain =
+            header.codec == Codec::Mgard && head.is_ok_and(|head| head.exact.runs().is_empty());
+        return is_plain && 4 * bytes.len() < case.raw_bytes();
     }
     let is_absolute = matches!(case.settings.bound, Bound::Abs(_));
     is_absolute

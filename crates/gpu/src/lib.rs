@@ -22,6 +22,7 @@ mod error;
 mod fast;
 mod kernels;
 mod lock;
+mod mgard;
 mod pipeline;
 mod table;
 mod zfp;

@@ -7,6 +7,7 @@ use crate::error::Result;
 use crate::fast::codec::Fast;
 use crate::kernels::general::GENERAL;
 use crate::kernels::program::Program;
+use crate::mgard::codec::Mgard;
 use crate::pipeline::runner::Pipeline;
 use crate::zfp::codec::Zfp;
 use amric_backend::{Chunk, EncodeJob, Error};
@@ -17,6 +18,9 @@ use amric_kernels::{Codec, Header, Preset};
 pub(crate) const CODECS: &[Row] = &[
     Row::of::<Fast>(Some(Preset::Fast), |method| {
         matches!(method, Method::Absolute { preset: Preset::Fast, .. })
+    }),
+    Row::of::<Mgard>(Some(Preset::Mgard), |method| {
+        matches!(method, Method::Absolute { preset: Preset::Mgard, .. } | Method::Rms { .. })
     }),
     Row::of::<Zfp>(None, |method| matches!(method, Method::Rate { .. })),
 ];

@@ -1,5 +1,6 @@
 //! The checks, by name.
 
+mod mgard;
 mod pipeline;
 mod refusals;
 mod shapes;
@@ -20,6 +21,9 @@ pub const CHECKS: &[(&str, Check)] = &[
     ("values", values::pitfalls),
     ("settings", values::settings),
     ("plotfile", values::plotfile),
+    ("mgard-chunk", mgard::one_chunk),
+    ("mgard", mgard::shapes_and_values),
+    ("mgard-damage", mgard::damage),
     ("zfp-chunk", zfp::one_chunk),
     ("zfp", zfp::shapes_and_values),
     ("zfp-damage", zfp::damage),
@@ -31,5 +35,6 @@ pub const CHECKS: &[(&str, Check)] = &[
     ("damage", refusals::damage),
     ("misuse", refusals::misuse),
     ("large", shapes::large),
+    ("mgard-large", mgard::large),
     ("zfp-large", zfp::large),
 ];

@@ -24,6 +24,13 @@ fn chunks_and_values_equal_the_cpus_in_both_orders() {
 }
 
 #[test]
+fn mgard_equals_the_cpus_in_both_orders() {
+    let [forwards, backwards] = ORDERS;
+    passes(&["mgard-chunk", "mgard", "mgard-damage"], &[forwards]);
+    passes(&["mgard-chunk"], &[backwards]);
+}
+
+#[test]
 fn zfp_equals_the_cpus_in_both_orders() {
     let [forwards, backwards] = ORDERS;
     passes(&["zfp-chunk", "zfp", "zfp-damage"], &[forwards]);
