@@ -323,7 +323,7 @@ def test_the_class_goes_into_create_dataset_in_both_ways(file):
         ({"abs": -1}, "not negative"),
         ({"abs": np.nan}, "finite"),
         ({"pwrel": 1}, "below 1"),
-        ({"abs": 1, "preset": "best"}, "one of fast, balanced"),
+        ({"abs": 1, "preset": "best"}, "one of balanced, fast"),
         ({"abs": 1, "real_values": -1}, "a count"),
     ],
 )

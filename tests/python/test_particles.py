@@ -33,7 +33,8 @@ def test_yt_gives_the_particles_of_the_restore(plotfile, hint):
     assert ours.particle_type_counts == native.particle_type_counts
     assert_equal(ours.index.grid_particle_count, native.index.grid_particle_count)
     fields = [field for field in native.field_list if field[0] in native.particle_types_raw]
-    fields += [("all", "particle_position_x"), ("deposit", "all_count")]
+    fields += [("all", "particle_position_x")]
+    fields += [("deposit", "all_count")] if "deposit" in native.fluid_types else []
 
     def selections(ds):
         inner = ds.domain_left_edge + 0.3 * ds.domain_width

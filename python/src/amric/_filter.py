@@ -8,7 +8,7 @@ from amric import _native
 from amric._errors import UsageError
 from amric._options import words
 
-Preset = Literal["fast", "balanced", "sz-lr", "sz-interp"]
+Preset = Literal["fast", "balanced", "sz-lr", "sz-interp", "mgard"]
 
 # The place of the count among the `cd_values`.
 REAL_VALUES = 5
@@ -16,13 +16,14 @@ WORD_LIMIT = 1 << 32
 
 
 class Filter(h5py.filters.FilterRefBase):
-    """Compresses a float32 or float64 dataset of h5py within one bound.
+    """Compresses a float32 or float64 dataset of h5py within a bound.
 
     Pass it to `create_dataset` as `compression=Filter(abs=1e-3)` or `**Filter(abs=1e-3)`.
 
     Args:
         abs: Every value stays within this distance.
-        pwrel: Every value stays within this fraction of itself.
+        pwrel: Every value stays within this fraction of itself. With `abs`, both hold.
+        floor: With `pwrel`, this distance is allowed if it is more.
         lossless: Every bit is kept.
         preset: The codec. Only "fast" adds no error when a chunk is written again.
         real_values: If not 0, only so many values at the start of each chunk are stored, and
@@ -37,16 +38,17 @@ class Filter(h5py.filters.FilterRefBase):
         *,
         abs: float | None = None,
         pwrel: float | None = None,
+        floor: float | None = None,
         lossless: bool = False,
         preset: Preset = "fast",
         real_values: int = 0,
     ) -> None:
-        if (abs is not None) + (pwrel is not None) + bool(lossless) != 1:
-            raise UsageError("give exactly one of abs, pwrel and lossless")
+        sizes = {"abs": abs, "pwrel": pwrel, "floor": floor}
+        bound = {kind: float(size) for kind, size in sizes.items() if size is not None}
+        if bool(bound) == bool(lossless):
+            raise UsageError("give exactly one of lossless and a bound, such as abs or pwrel")
         if not 0 <= real_values < WORD_LIMIT or real_values % 1:
             raise UsageError(f"real_values must be a count within a chunk, not {real_values}")
-        sizes = {"abs": abs, "pwrel": pwrel}
-        bound = {kind: float(size) for kind, size in sizes.items() if size is not None}
         values = _native.filter_values(words({**bound, "lossless": not bound, "preset": preset}))
         values[REAL_VALUES] = int(real_values)
         self.filter_options = tuple(values)

@@ -63,7 +63,9 @@ class FromArchive:
 def archive_class(native: Any) -> Any:
     # Orion's index would look for particles in text files, whenever they are needed.
     own = () if native._index_class is OrionHierarchy else (native._index_class,)
-    index = type(native._index_class)(f"Amric{native._index_class.__name__}", (ArchiveIndex, *own), {})
+    index = type(native._index_class)(
+        f"Amric{native._index_class.__name__}", (ArchiveIndex, *own), {}
+    )
     members = {"_index_class": index, "__module__": __name__}
     return type(native)(f"Amric{native.__name__}", (FromArchive, native), members)
 
