@@ -47,7 +47,13 @@ def yt_selection(path: Path, name: str) -> Work:
     import yt
 
     yt.set_log_level("error")
-    return lambda: float(yt.load(path).all_data()["boxlib", name].d.max())
+
+    def work() -> float:
+        # A selection refers to its dataset only weakly.
+        ds = yt.load(path)
+        return float(ds.all_data()["boxlib", name].d.max())
+
+    return work
 
 
 def yt_grids(path: Path, name: str) -> Work:
