@@ -52,7 +52,7 @@ pub struct CompressOptions {
 pub enum ParticleOrder {
     /// It is stored.
     Keep,
-    /// It is not: particles come back by cpu and id, in runs of up to 2^18.
+    /// It is not: particles come back by cpu and id, in runs of up to 2^17.
     Drop,
 }
 

@@ -36,7 +36,7 @@ pub struct Storage {
 }
 
 /// A way to code cells. A lossy one gives way to [`Self::Exact`] if no two finite values differ, or
-/// if its result is [bulky](is_bulky) and no smaller.
+/// if its result is bulky and no smaller.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Method {
     /// One value for all.
