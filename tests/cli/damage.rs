@@ -102,14 +102,15 @@ fn verify_names_a_bad_chunk_and_the_other_fields_restore() {
 #[test]
 fn fields_restore_when_the_side_files_are_damaged() {
     const ZSTD: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
-    // The first two frames are the second copies of the origin and the index.
-    for blob in 2..4 {
+    // The last three frames are the side bytes, the origin and the index.
+    for blob in 1..3 {
         let scratch = Scratch::with("formats/warpx-particles");
         scratch.ok("compress plt -o a.h5 --rel 1e-2");
         scratch.ok("decompress a.h5 -o part --max-level 0");
         assert!(scratch.same("plt/warpx_job_info", "part/warpx_job_info"));
         spoil(&scratch, |bytes| {
-            (0..bytes.len()).filter(|&at| bytes[at..].starts_with(&ZSTD)).nth(blob).unwrap() + 20
+            let mut frames = (0..bytes.len()).filter(|&at| bytes[at..].starts_with(&ZSTD));
+            frames.nth_back(blob).unwrap() + 20
         });
         scratch.fails("verify a.h5", 1, "checksum");
         scratch.fails("decompress a.h5 -o out", 1, "checksum");

@@ -168,8 +168,9 @@ fn it_refuses_what_it_cannot_draw() {
     scratch.fails("plot bare -o p.png", 1, "no fields");
     scratch.fails("plot flat a.h5 -o p.png", 1, "not made from");
     scratch.fails("plot plt a.h5 -o plt/Header --force", 2, "overlaps the input");
-    scratch.fails("plot plt a.h5 -o a.h5 --force", 2, "overlaps the input");
-    scratch.fails("plot plt -o a.h5", 1, "--force");
+    scratch.fails("plot plt a.h5 -o a.h5 --force", 1, "is an archive");
+    scratch.ok("plot plt -o p.png");
+    scratch.fails("plot plt -o p.png", 1, "--force");
 }
 
 #[test]

@@ -7,10 +7,10 @@ use super::verify::Sums;
 use crate::bound::Bound;
 use crate::error::{Error, ErrorKind, Result};
 use crate::options::{CompressOptions, Selection};
+use crate::pipeline::{ChunkPair, packed_values, round_trip};
 use crate::pipeline::{Encoding, Job, Lane, MeshIndex, Plan, SpeciesEncoding, Tally, Workers};
-use crate::pipeline::{box_pairs, packed_values, round_trip};
 use crate::ranks::Ranks;
-use crate::science::{Gauge, MedianError, Meter, Reading};
+use crate::science::{Gauge, MedianError, Reading};
 use crate::source::Plotfile;
 use amric_core::{Coverage, Range};
 use amric_plotfile::Portion;
@@ -118,10 +118,16 @@ fn try_fields(
         let try_one = |(encoding, index): (&Encoding<'_>, &MeshIndex)| {
             let work = encoding.describe(job, &layouts, packed_values(precision, pieces, original));
             let (stored_bytes, restored) = round_trip(backend, &work, pieces, values)?;
-            let boxes =
-                box_pairs(hierarchy, job.level, &work.values, &restored, work.layout.covered())?;
+            let (level, covered) = (job.level, work.layout.covered());
+            let pair = ChunkPair {
+                hierarchy,
+                level,
+                original: &work.values,
+                restored: &restored,
+                covered,
+            };
             let sums = Sums::of(index, job, &coverage[job.level], original, &restored);
-            Ok(Outcome { stored_bytes, sums, median: MedianError.read(&boxes) })
+            Ok(Outcome { stored_bytes, sums, median: pair.read_cells(&MedianError)? })
         };
         encodings.iter().zip(&indexes).map(try_one).collect()
     };

@@ -8,7 +8,7 @@
 use super::steps::find_steps;
 use crate::bound::Bound;
 use crate::error::{Error, Result};
-use crate::pipeline::{Encoding, Job, Lane, Workers, box_pairs, round_trip};
+use crate::pipeline::{ChunkPair, Encoding, Job, Lane, Workers, round_trip};
 use crate::ranks::Ranks;
 use crate::science::{Gauge, Measure, Meter, Need, meter};
 use amric_core::Range;
@@ -172,13 +172,9 @@ impl Search<'_> {
                 let mut work = encoding.describe(job, &layouts, values);
                 work.settings.bound = bound.for_chunks();
                 let (size, restored) = round_trip(backend, &work, plan.pieces(job), restored)?;
-                let boxes = box_pairs(
-                    hierarchy,
-                    job.level,
-                    &work.values,
-                    &restored,
-                    work.layout.covered(),
-                )?;
+                let (level, original, covered) = (job.level, &work.values, work.layout.covered());
+                let boxes = ChunkPair { hierarchy, level, original, restored: &restored, covered }
+                    .boxes()?;
                 Ok((size, meters.iter().map(|(_, meter)| meter.read(&boxes)).collect::<Vec<_>>()))
             };
             workers.run_jobs(

@@ -27,7 +27,7 @@ pub use particles::{layout, plan_particles, read_rows, runs, spans_bytes};
 pub use refill::{Hole, refill};
 pub use source::{Source, packed_values};
 pub use tally::{Bulk, Tallies, Tally};
-pub use trial::{box_pairs, round_trip};
+pub use trial::{ChunkPair, round_trip};
 pub use workers::{Lane, Workers};
 
 pub use amric_archive::format::{Job, Plan};

@@ -21,8 +21,13 @@ impl BoxPair {
         [original, restored]: [View<'_, T>; 2],
         covered: &[IndexBox],
     ) -> Self {
-        let widen = |view: View<'_, T>| view.rows().flatten().map(|value| value.to_f64()).collect();
-        let (cells, original): (_, Vec<f64>) = (original.region, widen(original));
+        let cells = original.region;
+        let widen = |view: View<'_, T>| {
+            let mut values = Vec::with_capacity(cells.cells());
+            view.rows().for_each(|row| values.extend(row.iter().map(|value| value.to_f64())));
+            values
+        };
+        let original = widen(original);
         let factor = |axis: usize, index| volume_factor(hierarchy, level, axis, index);
         let along_x: Vec<_> = (cells.lo[0]..=cells.hi[0]).map(|x| factor(0, x)).collect();
         let mut volumes = Vec::with_capacity(original.len());

@@ -4,7 +4,7 @@ use super::errors::{FieldErrors, Sums};
 use super::needs::{Meters, measured};
 use super::report::Damage;
 use crate::error::{Result, finding};
-use crate::pipeline::{Buffer, Contents, Job, Restored, Source, Workers, box_pairs, decode, lock};
+use crate::pipeline::{Buffer, ChunkPair, Contents, Job, Restored, Source, Workers, decode, lock};
 use crate::science::{Gauge, Reading};
 use amric_core::Coverage;
 use std::sync::Mutex;
@@ -35,7 +35,9 @@ pub fn compare_mesh(
         if meters.of(job.field).next().is_some() {
             let covered: Vec<_> =
                 restored.pieces.iter().map(|p| coverage[job.level].of(p)).collect();
-            let boxes = box_pairs(hierarchy, job.level, &values, &restored, &covered)?;
+            let (level, original, covered) = (job.level, &values, &covered[..]);
+            let boxes =
+                ChunkPair { hierarchy, level, original, restored: &restored, covered }.boxes()?;
             readings.extend(meters.of(job.field).map(|meter| meter.read(&boxes)));
         }
         let sums = Sums::of(index, job, &coverage[job.level], &buffer, &restored);
