@@ -47,8 +47,9 @@ fn variants(settings: Settings) -> Vec<Settings> {
     if settings.preset == Preset::Mgard {
         bounds.push(Bound::Rms(Limit { rms: 0.01, steps: None }));
     }
-    let conserving = Settings { conserve: Some(1e-7), ..settings };
-    bounds.into_iter().map(|bound| Settings { bound, ..settings }).chain([conserving]).collect()
+    let pointwise = !matches!(settings.bound, Bound::Rate(_));
+    let conserving = pointwise.then_some(Settings { conserve: Some(1e-7), ..settings });
+    bounds.into_iter().map(|bound| Settings { bound, ..settings }).chain(conserving).collect()
 }
 
 fn encode<T: Real>(boxes: &[IndexBox], settings: &Settings) -> Vec<u8> {
