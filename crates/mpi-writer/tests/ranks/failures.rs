@@ -51,7 +51,7 @@ fn a_long_path_works_or_is_refused_but_never_aborts() {
             std::fs::write(&path, "").unwrap();
             match SharedFile::open(team, &path) {
                 Ok(_) => assert!(length < 220),
-                Err(error) => assert!(length > 210 && error.to_string().contains("too long")),
+                Err(error) => assert!(length > 210 && error.to_string().contains("shorter name")),
             }
         }
     });
