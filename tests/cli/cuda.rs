@@ -51,7 +51,7 @@ fn a_rate_runs_on_the_device_with_the_cpus_results() {
     let scratch = Scratch::with("nyx32");
     let report = json(&scratch, "compress plt -o gpu.h5 --rate 4");
     assert_eq!(report["device"]["cpu_chunks"], 0);
-    scratch.ok("compress plt -o cpu.h5 --rate 4 --preset fast");
+    scratch.ok("compress plt -o cpu.h5 --rate 4");
     assert!(scratch.same("gpu.h5", "cpu.h5"));
 
     scratch.ok("decompress gpu.h5 -o by-cpu");
