@@ -114,3 +114,17 @@ fn nodal_values_are_kept() {
     scratch.ok("compress plt -o a.h5 --rel 1e-3 --covered drop");
     assert_eq!(scratch.json("verify plt a.h5")["fields"][0]["dropped_cells"], 0);
 }
+
+#[test]
+fn dropped_f32_cells_read_as_f64_are_those_of_the_restore() {
+    let scratch = Scratch::with("formats/float32");
+    scratch.ok("compress plt -o a.h5 --rel 1e-3 --covered drop");
+    assert_ne!(scratch.json("verify plt a.h5")["fields"][0]["dropped_cells"], 0);
+    scratch.ok("decompress a.h5 -o out");
+    let archive = Archive::open(scratch.path("a.h5")).unwrap();
+    let restored = Plotfile::open(scratch.path("out")).unwrap();
+    for b in 0..restored.hierarchy().levels[0].boxes.len() {
+        let expected = restored.read_box::<f32>(0, 0, b).unwrap().mapv(f64::from);
+        assert_eq!(archive.read_box::<f64>(0, 0, b).unwrap(), expected);
+    }
+}
