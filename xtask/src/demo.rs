@@ -16,7 +16,9 @@ pub fn run() -> Result<()> {
     let (amric, folder) = (target().join("release/amric"), fresh_folder("demo")?);
     let folder = folder.strip_prefix(shell::root()).unwrap_or(&folder);
     let (archive, restored) = (folder.join("nyx32.h5"), folder.join("nyx32"));
-    shell::run(command(&amric, "compress --config").args([SETTINGS, PLOTFILE, "-o"]).arg(&archive))?;
+    shell::run(
+        command(&amric, "compress --config").args([SETTINGS, PLOTFILE, "-o"]).arg(&archive),
+    )?;
     shell::run(command(&amric, "verify").arg(PLOTFILE).arg(&archive))?;
     shell::run(command(&amric, "decompress").arg(&archive).arg("-o").arg(&restored))?;
     eprintln!("\nThe program is {}", amric.display());
