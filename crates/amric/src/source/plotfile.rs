@@ -19,6 +19,11 @@ pub struct Plotfile {
     omitted: Vec<String>,
 }
 
+// Nothing in it changes once it is open. Only the errors that it keeps, of the parts that it could
+// not parse, hide that from the compiler.
+impl std::panic::UnwindSafe for Plotfile {}
+impl std::panic::RefUnwindSafe for Plotfile {}
+
 enum Form {
     /// A folder, and the hierarchy that stands in if it has no mesh of its own.
     Folder(Box<Folder>, Hierarchy),

@@ -92,7 +92,7 @@ impl Encoder {
         let cells = StoredCells { layout, dropped, views: stored };
 
         let start = out.len();
-        let lossy = attempt(out, |out| {
+        let mut code = |method, out: &mut Vec<u8>| {
             let coded = self.body.encode_lossy(stored, method, &context, out)?;
             match conserve {
                 Some(share) => {
@@ -101,7 +101,10 @@ impl Encoder {
                 }
                 None => Some(coded),
             }
-        });
+        };
+        let second = conserve.and_then(|_| method.on_plain_lattice());
+        let mut methods = std::iter::once(method).chain(second);
+        let lossy = methods.find_map(|method| attempt(out, |out| code(method, out)));
         let Coded { mut summary, wrapping } = match lossy {
             Some(lossy) => self.unless_exact_is_smaller(stored, lossy, &context, start, out),
             None if method == Method::Constant => {

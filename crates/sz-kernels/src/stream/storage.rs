@@ -97,6 +97,23 @@ pub fn choose(layout: &Layout, settings: &Settings, survey: Survey) -> Storage {
     Storage { method, dropped, conserve: settings.conserve }
 }
 
+impl Method {
+    /// The same bound by `fast`, with nothing added to its lattice; if that is another method.
+    ///
+    /// It is the second try at conserving a sum. Where all uncovered values are far below the bound,
+    /// other codecs leave errors that are so much larger than the sum that they cannot be cancelled
+    /// to a share of it. A lattice through zero leaves no error larger than its value.
+    pub(super) fn on_plain_lattice(self) -> Option<Self> {
+        let preset = Preset::Fast;
+        let plain = match self {
+            Self::Absolute { bound, .. } => Self::Absolute { preset, bound, cancel_bias: false },
+            Self::Mapped { bound, rewritable, .. } => Self::Mapped { preset, bound, rewritable },
+            Self::Constant | Self::Exact | Self::Rms { .. } | Self::Rate { .. } => return None,
+        };
+        (plain != self).then_some(plain)
+    }
+}
+
 /// The simplest method that keeps a pointwise bound.
 fn pointwise(bound: Mixed, settings: &Settings) -> Method {
     let rewritable = settings.rewritable;

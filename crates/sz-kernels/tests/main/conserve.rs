@@ -137,6 +137,22 @@ fn a_vacuum_stays_empty() {
 }
 
 #[test]
+fn a_flame_under_a_finer_level_leaves_a_tiny_sum_that_costs_little() {
+    let all = IndexBox::with_shape([0; 3], [128, 128, 1]);
+    let finer = IndexBox::with_shape([0, 40, 0], [128, 48, 1]);
+    let layout = Layout::with_covered(vec![all], vec![vec![finer]]).unwrap();
+    let flame = |[x, y, _]: Point| {
+        let across = (y as f64 - 64.0 + 4.0 * (x as f64 / 9.0).sin()) / 2.5;
+        (-across * across).exp()
+    };
+    let values: Vec<f64> = cells(&layout).map(flame).collect();
+    for settings in all_settings(&[Bound::Abs(1e-3)]) {
+        let trip = check(&layout, |_| 1.0, &values, &conserving(settings, 1e-6));
+        assert!(trip.chunk.len() < size_of_val(&values[..]) / 16, "{settings:?}");
+    }
+}
+
+#[test]
 fn a_sum_that_rounding_would_spoil_is_stored_exactly() {
     let settings = conserving(Settings::new(Bound::Abs(0.01), Preset::Balanced), 1e-30);
     let values: Vec<f32> = field(&ragged(), FIELDS[0]);
