@@ -264,7 +264,7 @@ def test_damage_is_an_error_where_it_lies():
         ds.all_data()[first]
     Path("copy.h5").write_bytes(archive.read_bytes())
     flip_a_bit(Path("copy.h5"), index + 20)
-    with pytest.raises(OSError, match="is damaged: .*its checksum"):
+    with pytest.raises(OSError, match=r"is damaged: .*its checksum"):
         yt.load("copy.h5")
 
 
