@@ -97,6 +97,12 @@ def test_all_twelve_arguments_from_any_arena(built, code):
     assert Path("packed00000/raw_fields/Level_0/note").read_text() == "kept"
 
 
+@pytest.mark.parametrize("code", ["twelve", "distant"])
+def test_fab_format_gives_the_precision_of_amrexs_plotfile(built, code):
+    simulate(built, code, "fab.format = NATIVE_32")
+    assert_same_values()
+
+
 def test_every_input_reaches_the_library(built):
     inputs = """
         amric.abs = 0.5

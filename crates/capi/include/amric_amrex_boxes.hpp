@@ -23,8 +23,16 @@ inline void append(std::vector<int64_t> &corners, const amrex::Box &box) {
     corners.insert(corners.end(), {lo.x, lo.y, lo.z, hi.x, hi.y, hi.z});
 }
 
-// Gives boxes to a snapshot, and must live until that is written. Those on a GPU that amric does
-// not code on are copied as they are needed, through one buffer in the pinned arena.
+// Whether the code's own plotfiles would round its doubles to floats, as `fab.format = NATIVE_32` asks.
+inline bool narrows() {
+    const amrex::FABio::Format format = amrex::FArrayBox::getFormat();
+    return sizeof(amrex::Real) > sizeof(float) &&
+           (format == amrex::FABio::FAB_NATIVE_32 || format == amrex::FABio::FAB_IEEE_32);
+}
+
+// Gives boxes to a snapshot, and must live until that is written. Those that are to be narrowed,
+// and those on a GPU that amric does not code on, are copied as they are needed: from a GPU,
+// through one buffer in the pinned arena.
 class Boxes {
   public:
     Boxes() = default;
@@ -39,20 +47,21 @@ class Boxes {
         const amrex::Arena &arena = *values.arena();
         const bool on_gpu = arena.isDevice() || arena.isManaged() || !arena.isHostAccessible();
 #ifdef AMREX_USE_CUDA
-        const bool copied = on_gpu && device() == AMRIC_CPU;
+        const bool copied = narrows() || (on_gpu && device() == AMRIC_CPU);
 #else
-        const bool copied = on_gpu;
+        const bool copied = narrows() || on_gpu;
 #endif
-        if (copied && pinned == nullptr) {
+        const auto reader = narrows() ? read<float> : read<amrex::Real>;
+        if (copied && on_gpu && pinned == nullptr) {
             void *room = amrex::The_Pinned_Arena()->alloc(pinned_values * sizeof(amrex::Real));
             pinned = static_cast<amrex::Real *>(room);
         }
         for (const int index : values.IndexArray()) {
             const amrex::Array4<const amrex::Real> array(values.const_array(index), components.first);
             if (copied) {
-                remote.push_back({array, pinned});
+                remote.push_back({array, on_gpu ? pinned : nullptr});
                 check(amric_snapshot_add_box_reader(snapshot, level, index, first_field,
-                                                    components.count, read, &remote.back()));
+                                                    components.count, reader, &remote.back()));
                 continue;
             }
             const amrex::Dim3 first = amrex::lbound(values.box(index));
@@ -71,35 +80,37 @@ class Boxes {
 
     struct Remote {
         amrex::Array4<const amrex::Real> array;
+        // Null if the CPU can read the array.
         amrex::Real *pinned;
     };
 
     // A copy from a GPU has a high fixed cost, so rows come many at a time, with what lies between.
+    template <class Value>
     static int read(void *user, size_t field, const int64_t *cells, void *values) noexcept {
         const auto &[array, buffer] = *static_cast<const Remote *>(user);
 #if defined(AMREX_USE_CUDA)
-        if (cudaSetDevice(amrex::Gpu::Device::deviceId()) != cudaSuccess) return 1;
+        if (buffer && cudaSetDevice(amrex::Gpu::Device::deviceId()) != cudaSuccess) return 1;
 #elif defined(AMREX_USE_HIP)
-        if (hipSetDevice(amrex::Gpu::Device::deviceId()) != hipSuccess) return 1;
+        if (buffer && hipSetDevice(amrex::Gpu::Device::deviceId()) != hipSuccess) return 1;
 #endif
         std::array<int, 6> at{};
         std::copy_n(cells, at.size(), at.begin());
         const int component = static_cast<int>(field);
         const ptrdiff_t width = at[3] - at[0] + 1;
-        if (width > pinned_values) return 2;
+        if (buffer && width > pinned_values) return 2;
         const amrex::Real *end = array.ptr(at[3], at[4], at[5], component) + 1;
         const amrex::Real *held = array.ptr(at[0], at[1], at[2], component);
         ptrdiff_t held_count = 0;
-        auto *into = static_cast<amrex::Real *>(values);
+        auto *into = static_cast<Value *>(values);
         for (int z = at[2]; z <= at[5]; ++z) {
             for (int y = at[1]; y <= at[4]; ++y) {
                 const amrex::Real *row = array.ptr(at[0], y, z, component);
-                if (row - held + width > held_count) {
+                if (buffer && row - held + width > held_count) {
                     held = row;
                     held_count = std::min(pinned_values, end - row);
                     amrex::Gpu::dtoh_memcpy(buffer, held, held_count * sizeof(amrex::Real));
                 }
-                into = std::copy_n(buffer + (row - held), width, into);
+                into = std::copy_n(buffer ? buffer + (row - held) : row, width, into);
             }
         }
         return 0;

@@ -71,7 +71,8 @@ struct Mesh {
             nodal[axis] = centring.nodeCentered(axis);
             periodic[axis] = base.isPeriodic(axis);
         }
-        const amric_type type = sizeof(amrex::Real) == sizeof(float) ? AMRIC_F32 : AMRIC_F64;
+        const bool single = sizeof(amrex::Real) == sizeof(float) || narrows();
+        const amric_type type = single ? AMRIC_F32 : AMRIC_F64;
         amric_snapshot *snapshot = nullptr;
         check(amric_snapshot_new(AMREX_SPACEDIM, type, time, lo.data(), hi.data(), &snapshot));
         Owned<amric_snapshot> owned(snapshot, amric_snapshot_free);
