@@ -25,5 +25,11 @@ fn main() {
                 .sum::<usize>()
         });
     });
+    let cube = IndexBox::with_shape([0; 3], [100; 3]);
+    let diagonal = (0..200).map(|n| IndexBox::new([n; 3], [n; 3])).collect();
+    let scattered = amric_benches::hierarchy(3, cube, &[], vec![vec![cube], diagonal]);
+    criterion.bench_function("diagonal/coverage", |timer| {
+        timer.iter(|| Coverage::new(&scattered, 0).of(&Piece::whole(&scattered.levels[0], 0)));
+    });
     criterion.final_summary();
 }

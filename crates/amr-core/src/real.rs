@@ -83,7 +83,8 @@ macro_rules! with_real {
 }
 
 /// The smallest and largest of some values.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
 pub struct Range {
     /// The smallest; `+inf` if there are none.
     pub min: f64,

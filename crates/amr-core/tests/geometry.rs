@@ -93,6 +93,19 @@ proptest! {
     }
 
     #[test]
+    fn boxes_that_end_at_coarse_cells_cover_just_those(
+        under in prop::collection::vec(any_box(5, 4), 0..8),
+        ratio in prop::array::uniform3(1..4i64),
+    ) {
+        let coarse = cube(-3, 7);
+        let inside = under.iter().filter_map(|b| b.intersect(&coarse));
+        let expected: BTreeSet<_> = inside.flat_map(|b| cells(&b)).collect();
+        let hierarchy = two_levels(coarse, ratio, under.iter().map(|b| b.refine(ratio)).collect());
+        let found = Coverage::new(&hierarchy, 0).of(&Piece::whole(&hierarchy.levels[0], 0));
+        prop_assert_eq!(disjoint_union(&found), expected);
+    }
+
+    #[test]
     fn a_plan_holds_every_cell_once(boxes in prop::collection::vec(any_box(900, 300), 0..12)) {
         let level = level(cube(-900, 2200), boxes);
         let chunks = plan_chunks(&level, 0..level.boxes.len());
@@ -132,6 +145,15 @@ fn a_regular_grid_gives_solid_chunks() {
         let hull = chunk.iter().fold(chunk[0].region, |all, piece| all.hull(&piece.region));
         assert_eq!(hull.shape(), [128, 128, 64]);
     }
+}
+
+#[test]
+fn scattered_boxes_cover_their_cells_however_many_cuts_they_make() {
+    // Each holds one whole coarse cell and parts of others. One grid for all would be refused.
+    let fine = (0..400).map(|n| cube(4 * n, 3)).collect();
+    let hierarchy = two_levels(cube(0, 800), [2; 3], fine);
+    let found = Coverage::new(&hierarchy, 0).of(&Piece::whole(&hierarchy.levels[0], 0));
+    assert_eq!(found, (0..400).map(|n| cube(2 * n, 1)).collect::<Vec<_>>());
 }
 
 #[test]
