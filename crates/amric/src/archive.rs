@@ -42,8 +42,10 @@ impl Archive {
 
     /// The archive in `store`, as it is with this `index` and with these `parts` for its chunks.
     pub(crate) fn assemble(index: Index, store: Arc<Store>, parts: Arc<dyn PartStore>) -> Self {
-        let mesh =
-            |n: usize| Contents::new(store.path(), n, index.meshes[n].clone(), parts.clone());
+        let mesh = |n: usize| {
+            Contents::new(store.path(), n, index.meshes[n].clone(), parts.clone())
+                .of_version(index.version)
+        };
         let species = |n: usize| {
             SpeciesContents::new(store.path(), n, index.species[n].clone(), parts.clone())
         };

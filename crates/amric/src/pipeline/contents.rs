@@ -3,7 +3,7 @@
 use super::index::MeshIndex;
 use crate::error::{Error, ErrorKind, Result};
 use amric_archive::Store;
-use amric_archive::format::{Job, Part};
+use amric_archive::format::{Job, Part, VERSION};
 use amric_core::{BoxIndex, IndexBox};
 use amric_kernels::Header;
 use std::borrow::Cow;
@@ -27,6 +27,8 @@ pub struct Contents {
     /// The mesh's number in its archive.
     mesh: usize,
     pub index: Arc<MeshIndex>,
+    /// The version of the format that it was written in.
+    pub version: u64,
     store: Arc<dyn PartStore>,
     /// For each level, built when it is first searched.
     maps: Vec<OnceLock<PieceMap>>,
@@ -53,7 +55,11 @@ pub struct Found {
 impl Contents {
     pub fn new(path: &Path, mesh: usize, index: Arc<MeshIndex>, store: Arc<dyn PartStore>) -> Self {
         let maps = index.plan.0.iter().map(|_| OnceLock::new()).collect();
-        Self { path: path.into(), mesh, index, store, maps }
+        Self { path: path.into(), mesh, index, version: VERSION, store, maps }
+    }
+
+    pub fn of_version(self, version: u64) -> Self {
+        Self { version, ..self }
     }
 
     /// What the archive knows a chunk as.

@@ -4,7 +4,7 @@ use super::buffer::Buffer;
 use super::cache::ChunkCache;
 use super::contents::Contents;
 use super::guard::lock;
-use super::refill::{Hole, refill};
+use super::refill::{Hole, Refill, Relay};
 use super::workers::{Lane, Workers};
 use crate::error::Result;
 use amric_archive::format::Job;
@@ -26,7 +26,7 @@ pub struct Restored<'a> {
 type Swap<'a> = dyn Fn(Job, &mut Buffer) + Sync + 'a;
 
 /// Decodes `jobs`. `consume` gets the values of each, or what is wrong with its chunk, on any
-/// thread; `deliver` gets what that returned, in order.
+/// thread; `deliver` gets what that returned, in an order that never depends on the threads.
 pub fn decode<R: Send>(
     workers: &Workers,
     contents: &Contents,
@@ -59,22 +59,28 @@ fn decode_with<R: Send>(
 ) -> Result<()> {
     let (hierarchy, plan) = (&contents.index.hierarchy, &contents.index.plan);
     let spare_caches = Mutex::new(Vec::new());
+    let relay = Relay::new(contents, jobs);
+    let fill = |job: Job, header: amric_kernels::Header, values: &mut Buffer| {
+        if header.dropped {
+            let cache = lock(&spare_caches).pop().unwrap_or_else(|| ChunkCache::new(0));
+            let refill =
+                Refill { contents, cache: &cache, relay: relay.as_ref(), field: job.field };
+            fill_dropped(refill, job, header.layout.covered(), values)?;
+            lock(&spare_caches).push(cache);
+        }
+        Ok(header)
+    };
     let finish = |job: Job, decoded: Result<amric_kernels::Header>, values: &mut Buffer| {
-        let header = match decoded {
+        let filled = decoded.and_then(|header| fill(job, header, values));
+        if let Some(relay) = &relay {
+            relay.finish(contents, job, filled.is_ok().then_some(values));
+        }
+        let header = match filled {
             Ok(header) => header,
             Err(error) => return consume(job, Err(error)),
         };
         let dropped = if header.dropped { header.layout.covered() } else { &[] };
-        let pieces = plan.pieces(job);
-        if header.dropped {
-            let cache = lock(&spare_caches).pop().unwrap_or_else(|| ChunkCache::new(0));
-            let filled = fill_dropped(contents, &cache, job, dropped, values);
-            lock(&spare_caches).push(cache);
-            if let Err(error) = filled {
-                return consume(job, Err(error));
-            }
-        }
-        consume(job, Ok(Restored { pieces, dropped, values }))
+        consume(job, Ok(Restored { pieces: plan.pieces(job), dropped, values }))
     };
     let work = |lane: &mut Lane, batch: &[Job]| {
         let (backend, buffers) = lane.split(batch.len());
@@ -96,22 +102,22 @@ fn decode_with<R: Send>(
         })
         .collect()
     };
-    workers.run_jobs(hierarchy, plan, jobs, work, deliver)
+    let reordered = relay.as_ref().map(|relay| relay.order(jobs));
+    workers.run_jobs(hierarchy, plan, reordered.as_deref().unwrap_or(jobs), work, deliver)
 }
 
 fn fill_dropped(
-    contents: &Contents,
-    cache: &ChunkCache,
+    refill: Refill<'_>,
     job: Job,
     dropped: &[Vec<IndexBox>],
     values: &mut Buffer,
 ) -> Result<()> {
-    let (mut holes, mut start) = (Vec::new(), 0);
-    for (piece, dropped) in contents.index.plan.pieces(job).iter().zip(dropped) {
+    let (index, mut holes, mut start) = (&refill.contents.index, Vec::new(), 0);
+    for (piece, dropped) in index.plan.pieces(job).iter().zip(dropped) {
         holes.extend(dropped.iter().map(|&cells| Hole { cells, within: piece.region, start }));
         start += piece.region.cells();
     }
-    with_real!(contents.index.hierarchy.levels[job.level].precision, T => {
-        refill(contents, cache, (job.level, job.field), &holes, values.values_mut::<T>())
+    with_real!(index.hierarchy.levels[job.level].precision, T => {
+        refill.fill(job.level, &holes, values.values_mut::<T>())
     })
 }

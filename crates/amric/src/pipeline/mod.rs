@@ -24,7 +24,7 @@ pub use guard::{guarded, lock};
 pub use index::{Index, MeshIndex, Record, SpeciesIndex};
 pub use particles::{ParticleSource, SpeciesContents, SpeciesEncoding};
 pub use particles::{layout, plan_particles, read_rows, runs, spans_bytes};
-pub use refill::{Hole, refill};
+pub use refill::{Hole, Refill};
 pub use source::{Source, packed_values};
 pub use tally::{Bulk, Tallies, Tally};
 pub use trial::{ChunkPair, round_trip};

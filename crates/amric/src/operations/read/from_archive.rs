@@ -3,7 +3,7 @@
 use super::canvas::Canvas;
 use super::crew::Crew;
 use crate::error::Result;
-use crate::pipeline::{ChunkCache, Contents, Found, Hole, Job, Loaded, refill};
+use crate::pipeline::{ChunkCache, Contents, Found, Hole, Job, Loaded, Refill};
 use amric_core::{Real, View, with_real};
 
 /// A read of more than this share of the cache would flush it, and keeps only the chunks of which
@@ -97,7 +97,12 @@ impl FromArchive<'_> {
         }
         let mut values = vec![Stored::from_f64(f64::NAN); count];
         if refilled {
-            refill(self.contents, self.cache, (job.level, job.field), &holes, &mut values)?;
+            let Self { contents, cache, .. } = *self;
+            Refill { contents, cache, relay: None, field: job.field }.fill(
+                job.level,
+                &holes,
+                &mut values,
+            )?;
         }
         for (hole, window) in holes.iter().zip(windows) {
             canvas.paint(window, &View::dense(hole.cells, &values[hole.start..]));

@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::pipeline::{Buffer, ChunkCache, Contents, Hole, Job, ParticleSource, Source};
-use crate::pipeline::{SpeciesContents, lock, packed_values, refill, spans_bytes};
+use crate::pipeline::{Refill, SpeciesContents, lock, packed_values, spans_bytes};
 use amric_backend::Values;
 use amric_core::{GridSpan, Hierarchy, Piece, Range, Species, copy_region, with_real};
 use std::collections::HashMap;
@@ -40,7 +40,8 @@ impl Source for StoredMesh<'_> {
                 holes.extend(loaded.dropped_in(number, region).map(hole));
                 start += region.cells();
             }
-            refill(self.0, &cache, (job.level, job.field), &holes, values)?;
+            let refill = Refill { contents: self.0, cache: &cache, relay: None, field: job.field };
+            refill.fill(job.level, &holes, values)?;
         });
         Ok(packed_values(precision, pieces, buffer))
     }

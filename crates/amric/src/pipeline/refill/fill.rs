@@ -1,15 +1,10 @@
-//! Fills dropped cells with the average of the finer levels.
-//!
-//! A finer level may have dropped cells of its own. An average is linear, so those are passed on
-//! to the next level with a smaller weight, and no level but the first is ever filled in. Each
-//! finer chunk is decoded at most once, and only if it is touched.
+//! Finds the finer cells over some dropped ones, and takes their means.
 
-use super::cache::ChunkCache;
-use super::contents::{Contents, Found};
+use super::relay::Relay;
+use super::shares::Shares;
 use crate::error::{Error, Result};
-use amric_archive::format::Job;
-use amric_core::{IndexBox, Point, Real, View, with_real};
-use std::array::from_fn;
+use crate::pipeline::{ChunkCache, Contents, Found, Job};
+use amric_core::{IndexBox, Point, Real, View, copy_region, with_real};
 
 /// Dropped cells, and their place among some values.
 pub struct Hole {
@@ -20,59 +15,95 @@ pub struct Hole {
     pub start: usize,
 }
 
-/// Fills the `holes` in `values`, which belong to one field of one level.
-pub fn refill<T: Real>(
-    contents: &Contents,
-    cache: &ChunkCache,
-    (first_level, field): (usize, usize),
-    holes: &[Hole],
-    values: &mut [T],
-) -> Result<()> {
-    let hierarchy = &contents.index.hierarchy;
-    let mut sums: Vec<_> = holes.iter().map(|hole| vec![0.0; hole.cells.cells()]).collect();
-    let mut wanted: Vec<_> = holes.iter().map(|hole| hole.cells).enumerate().collect();
-    let (mut level, mut scale) = (first_level, [1; 3]);
-    while !wanted.is_empty() {
-        let nothing_above = || Error::damaged(&contents.path, "dropped cells have no finer level");
-        let ratio = hierarchy.averaging_ratio(level).ok_or_else(nothing_above)?;
-        (level, scale) = (level + 1, from_fn(|a| scale[a] * ratio[a]));
-        let mut sources: Vec<(Found, usize)> = Vec::new();
-        for (hole, cells) in wanted.drain(..) {
-            let found = contents.find(level, &cells.refine(ratio));
-            sources.extend(found.into_iter().map(|found| (found, hole)));
-        }
-        sources.sort_unstable();
-        for (Found { chunk, piece, cells }, hole) in sources {
-            let loaded = cache.get(contents, Job { level, chunk, field })?;
-            with_real!(hierarchy.levels[level].precision, Fine => {
-                let fine = loaded.view::<Fine>(piece).part(cells);
-                accumulate(&fine, scale, &holes[hole].cells, &mut sums[hole]);
-            });
-            wanted.extend(loaded.dropped_in(piece, cells).map(|cells| (hole, cells)));
-        }
-    }
-    let range = contents.index.fields[field].range;
-    // Rounding may carry an average just outside the range of its terms.
-    let inside = |sum: f64| if sum.is_finite() { sum.max(range.min).min(range.max) } else { sum };
-    for (hole, sums) in holes.iter().zip(sums) {
-        for (first, sums) in hole.cells.rows().zip(sums.chunks(hole.cells.shape()[0])) {
-            let row = &mut values[hole.start + hole.within.offset(first)..];
-            row.iter_mut().zip(sums).for_each(|(value, &sum)| *value = T::from_f64(inside(sum)));
-        }
-    }
-    Ok(())
+/// Finer cells, and the number of the hole that they lie over.
+type Over = (Found, usize);
+
+/// Fills the dropped cells of one field. Only the finer chunks that lie over them are decoded.
+#[derive(Clone, Copy)]
+pub struct Refill<'a> {
+    pub contents: &'a Contents,
+    pub cache: &'a ChunkCache,
+    /// What it holds of a finer chunk spares decoding that.
+    pub relay: Option<&'a Relay>,
+    pub field: usize,
 }
 
-/// Adds each value's share to the sum of the cell of `coarse` that lies under it.
-fn accumulate<T: Real>(fine: &View<'_, T>, scale: Point, coarse: &IndexBox, sums: &mut [f64]) {
-    let weight = 1.0 / scale.iter().map(|&side| side as f64).product::<f64>();
-    let lead = (scale[0] - fine.region.lo[0].rem_euclid(scale[0])) as usize;
-    for (first, row) in fine.region.rows().zip(fine.rows()) {
-        let (head, rest) = row.split_at(lead.min(row.len()));
-        let groups = std::iter::once(head).chain(rest.chunks(scale[0] as usize));
-        let under = coarse.offset(from_fn(|a| first[a].div_euclid(scale[a])));
-        for (sum, group) in sums[under..].iter_mut().zip(groups) {
-            *sum += group.iter().map(|value| value.to_f64() * weight).sum::<f64>();
+impl Refill<'_> {
+    /// Fills the `holes` in `values`, which belong to `level`.
+    pub fn fill<T: Real>(&self, level: usize, holes: &[Hole], values: &mut [T]) -> Result<()> {
+        let mut means: Vec<_> = holes.iter().map(|hole| Shares::zero(hole.cells)).collect();
+        if self.contents.version == 1 {
+            self.sum_all_levels(level, &mut means)?;
+        } else if !holes.is_empty() {
+            self.sum_next_level(level, &mut means)?;
         }
+        let range = self.contents.index.fields[self.field].range;
+        // Rounding may carry a mean just outside the range of its terms.
+        let inside =
+            |sum: f64| if sum.is_finite() { sum.max(range.min).min(range.max) } else { sum };
+        for (hole, mean) in holes.iter().zip(means) {
+            for (first, sums) in hole.cells.rows().zip(mean.sums.chunks(hole.cells.shape()[0])) {
+                let row = values[hole.start + hole.within.offset(first)..].iter_mut();
+                row.zip(sums).for_each(|(value, &sum)| *value = T::from_f64(inside(sum)));
+            }
+        }
+        Ok(())
+    }
+
+    /// The ratio to the next level, and its cells over the `holes` of `level`, chunk by chunk.
+    pub(super) fn sources(
+        &self,
+        level: usize,
+        holes: impl Iterator<Item = (usize, IndexBox)>,
+    ) -> Result<(Point, Vec<Over>)> {
+        let contents = self.contents;
+        let nothing_above = || Error::damaged(&contents.path, "dropped cells have no finer level");
+        let ratio = contents.index.hierarchy.averaging_ratio(level).ok_or_else(nothing_above)?;
+        let over = |(hole, cells): (usize, IndexBox)| {
+            contents.find(level + 1, &cells.refine(ratio)).into_iter().map(move |at| (at, hole))
+        };
+        let mut sources: Vec<_> = holes.flat_map(over).collect();
+        sources.sort_unstable();
+        Ok((ratio, sources))
+    }
+
+    fn sum_next_level(&self, level: usize, means: &mut [Shares]) -> Result<()> {
+        let (ratio, all) = self.sources(level, means.iter().map(|mean| mean.cells).enumerate())?;
+        for sources in all.chunk_by(|a, b| a.0.chunk == b.0.chunk) {
+            let job = Job { level: level + 1, chunk: sources[0].0.chunk, field: self.field };
+            if let Some(pieces) = self.relay.and_then(|relay| relay.shares(job)) {
+                for (found, hole) in sources {
+                    means[*hole].add(&pieces[found.piece], found.cells.coarsen(ratio));
+                }
+                continue;
+            }
+            with_real!(self.contents.index.hierarchy.levels[job.level].precision, Fine => {
+                let (values, mut start) = (self.filled::<Fine>(job, sources)?, 0);
+                for (found, hole) in sources {
+                    let shares = Shares::of(&View::dense(found.cells, &values[start..]), ratio);
+                    means[*hole].add(&shares, shares.cells);
+                    start += found.cells.cells();
+                }
+            });
+        }
+        Ok(())
+    }
+
+    /// The values of `sources`, which lie in one chunk, one after another and with none dropped.
+    fn filled<T: Real>(&self, job: Job, sources: &[Over]) -> Result<Vec<T>> {
+        let loaded = self.cache.get(self.contents, job)?;
+        let (mut values, mut holes) = (Vec::new(), Vec::new());
+        for &(Found { piece, cells: within, .. }, _) in sources {
+            let start = values.len();
+            values.resize(start + within.cells(), T::default());
+            copy_region(&loaded.view::<T>(piece).part(within), &within, &mut values[start..]);
+            holes.extend(loaded.dropped_in(piece, within).map(|cells| Hole {
+                cells,
+                within,
+                start,
+            }));
+        }
+        drop(loaded);
+        self.fill(job.level, &holes, &mut values).map(|()| values)
     }
 }
