@@ -165,6 +165,44 @@ fn a_whole_run_carries_on_past_a_failure_and_resumes() {
 }
 
 #[test]
+fn ranks_share_a_verification_and_find_the_errors_that_one_finds() {
+    let scratch = Scratch::with("nyx32");
+    let options = "--rel 1e-3 --particles rel:1e-3 --keep density:gradient=0.1 --verify";
+    let one = scratch.json(&format!("compress plt -o one.h5 {options}"));
+    let three = scratch.on_ranks(3, &format!("compress plt -o three.h5 {options} --mpi"));
+    let [one, three] = [one, three].map(|report| report["verification"].clone());
+    assert_eq!(one["components"], three["components"]);
+    for (one, three) in
+        std::iter::zip(one["fields"].as_array().unwrap(), three["fields"].as_array().unwrap())
+    {
+        assert_eq!(one["max_error"], three["max_error"]);
+        for figure in ["/psnr", "/needs/0/measured"] {
+            let [a, b] =
+                [one, three].map(|all| all.pointer(figure).and_then(Value::as_f64).unwrap_or(0.0));
+            assert!((a - b).abs() <= 1e-9 * a.abs(), "{figure}: {a} and {b}");
+        }
+    }
+}
+
+#[test]
+fn a_resumed_run_notices_a_change_in_the_share_of_any_rank() {
+    let scratch = noisy(3);
+    scratch.ok("compress plt -o all/ --lossless");
+    let data = scratch.path("plt/Level_2/Cell_D_00000");
+    let original = std::fs::read(&data).unwrap();
+    for (field, check) in [(0, ""), (1, ""), (2, " --verify")] {
+        let mut changed = original.clone();
+        changed[original.len() - 2 - (2 - field) * 8 * 8 * 8 * 8] ^= 1;
+        std::fs::write(&data, changed).unwrap();
+        let output = scratch
+            .mpirun(&format!("-n 3 amric compress plt -o all/ --lossless --mpi --json{check}"));
+        let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+        let error = report["files"][0]["error"].as_str().unwrap();
+        assert!(error.contains(&format!("other values of \"f{field}\" on level 2")), "{error}");
+    }
+}
+
+#[test]
 fn a_failure_on_one_rank_ends_all_and_leaves_nothing() {
     let scratch = noisy(8);
     let compress = "amric compress plt -o a.h5 --lossless --mpi";

@@ -82,7 +82,7 @@ impl Engine {
     }
 
     /// Collective: like [`compress`](Self::compress), with the work shared among `ranks`. The
-    /// archive restores to the same values. Rank 0's `output` counts, and rank 0 verifies.
+    /// archive restores to the same values. Rank 0's `output` counts.
     pub fn compress_on(
         &mut self,
         ranks: &Ranks,
@@ -237,7 +237,7 @@ impl Engine {
         original: Option<&Plotfile>,
         archive: &Archive,
     ) -> Result<VerifyReport> {
-        self.workers.install(|| verify::compare(&self.workers, original, archive))
+        self.workers.install(|| verify::compare(&self.workers, &Ranks::alone(), original, archive))
     }
 
     /// Compresses and restores the named `fields`, or all if there are none, with each of the

@@ -9,6 +9,7 @@ use crate::bound::Bound;
 use crate::error::{Error, ErrorKind, Result};
 use crate::options::{CompressOptions, Format, ParticleOrder, Request};
 use crate::pipeline::{Record, Workers};
+use crate::ranks::{Ranks, Turn};
 use crate::source::Plotfile;
 use amric_archive::format::Origin;
 use amric_kernels::Covered;
@@ -27,33 +28,38 @@ impl Archive {
     /// [`Engine::verify`](crate::Engine::verify) is certain.
     pub fn matches(&self, plotfile: &Plotfile, options: &CompressOptions) -> Result<bool> {
         let workers = Workers::cpu(1)?;
-        workers.install(|| Ok(quick_check(&workers, plotfile, self, options)?.is_none()))
+        workers.install(|| {
+            Ok(quick_check(&workers, &Ranks::alone(), plotfile, self, options)?.is_none())
+        })
     }
 }
 
-/// Fails, and says what to do, unless `archive` is that of `input` with these options.
+/// Collective: fails, and says what to do, unless `archive` is that of `input` with these options.
 pub fn check_done(
     workers: &Workers,
+    ranks: &Ranks,
     input: &Plotfile,
     archive: &Archive,
     options: &CompressOptions,
 ) -> Result<()> {
-    check_holds_no_more(workers, input, archive)?;
-    let mut fault = quick_check(workers, input, archive, options)?;
-    if fault.is_none() && options.verify {
-        fault = compare(workers, Some(input), archive)?.first_fault();
-    }
-    input.check_unchanged()?;
-    let problem = match fault {
-        Some(fault) => {
-            format!("exists, but {fault}; --force replaces it, and what it holds is lost")
-        }
-        None if options.parity > 0.0 && parity_info(archive.path())?.is_none() => {
-            "exists, but has no parity; `amric protect` adds it".into()
-        }
-        None => return Ok(()),
+    let refusal = |problem: String| Error::about(ErrorKind::Exists, archive.path(), problem);
+    let refuse = |fault: Option<String>| {
+        let advice = "--force replaces it, and what it holds is lost";
+        ranks.first(workers, || input.check_unchanged())?;
+        ranks.agree(fault.map_or(Ok(()), |it| Err(refusal(format!("exists, but {it}; {advice}")))))
     };
-    Err(Error::about(ErrorKind::Exists, archive.path(), problem))
+    ranks.first(workers, || check_holds_no_more(workers, input, archive))?;
+    refuse(quick_check(workers, ranks, input, archive, options)?)?;
+    if options.verify {
+        refuse(compare(workers, ranks, Some(input), archive)?.first_fault())?;
+    }
+    let check_parity = || {
+        if options.parity > 0.0 && parity_info(archive.path())?.is_none() {
+            return Err(refusal("exists, but has no parity; `amric protect` adds it".into()));
+        }
+        Ok(())
+    };
+    ranks.first(workers, check_parity).map(drop)
 }
 
 /// Fails if `output` is an archive of `input` that holds something which `input` no longer does.
@@ -82,7 +88,7 @@ pub fn would_lose(archive: &Archive, input: &Plotfile, what: impl Display) -> Er
 
 fn check_holds_no_more(workers: &Workers, input: &Plotfile, archive: &Archive) -> Result<()> {
     match first_only_in(archive, input)? {
-        Some(what) if sample(workers, input, archive)? == Sample::Agrees => {
+        Some(what) if sample(workers, Turn::ALWAYS, input, archive)? == Sample::Agrees => {
             Err(would_lose(archive, input, what))
         }
         _ => Ok(()),
@@ -117,42 +123,57 @@ fn first_only_in(archive: &Archive, input: &Plotfile) -> Result<Option<String>> 
     Ok(gone.map(|path| path.strip_prefix(root).unwrap_or(path).display().to_string()))
 }
 
-/// Why `archive` is not what compressing `input` gives, if a quick look shows it.
+/// Collective: why `archive` is not what compressing `input` gives, if this rank's part of a quick
+/// look shows it.
 fn quick_check(
     workers: &Workers,
+    ranks: &Ranks,
     input: &Plotfile,
     archive: &Archive,
     options: &CompressOptions,
 ) -> Result<Option<String>> {
-    let kept = input.without(&archive.index.omitted)?;
-    let input = kept.as_ref().unwrap_or(input);
-    let (origin, name) = (archive.origin()?, input.path().display());
-    let other_format = (Format::of(&origin) != Some(input.format())).then_some("formats");
-    Ok(if let Some(what) = misfit(input.hierarchy(), archive.hierarchy()).or(other_format) {
-        Some(format!("it was not made from {name}: their {what} differ"))
-    } else if let Some(difference) = difference(input, archive, &origin)? {
-        Some(match difference.kind {
-            DifferenceKind::OnlyInRecipe => {
-                format!("it holds {}, which the input lacks", difference.path.display())
-            }
-            DifferenceKind::OnlyInFolder | DifferenceKind::Changed => difference.to_string(),
+    let open = || Ok((input.without(&archive.index.omitted)?, archive.origin()?));
+    let (kept, origin) = ranks.each(workers, open)?;
+    let (input, turn) = (kept.as_ref().unwrap_or(input), ranks.turn());
+    let fault = ranks.first(workers, || other_shape(input, archive, &origin))?.flatten();
+    if ranks.broadcast_flag(fault.is_some()) {
+        return Ok(fault);
+    }
+    ranks.each(workers, || {
+        Ok(if let Some(file) = changed_small_file(turn, input, archive, &origin)? {
+            Some(format!("{} is not as it was when the archive was made", file.display()))
+        } else if let Sample::Differs(what) = sample(workers, turn, input, archive)? {
+            Some(format!("it holds other values of {what} than {}", input.path().display()))
+        } else {
+            let alike = has_options(input, archive, options)?;
+            (!alike).then(|| "it was made with other options".into())
         })
-    } else if let Some(file) = changed_small_file(input, archive, &origin)? {
-        Some(format!("{} is not as it was when the archive was made", file.display()))
-    } else if let Sample::Differs(what) = sample(workers, input, archive)? {
-        Some(format!("it holds other values of {what} than {name}"))
-    } else {
-        (!has_options(input, archive, options)?).then(|| "it was made with other options".into())
     })
 }
 
+/// How the two differ in their boxes, text, or the names and sizes of their files.
+fn other_shape(input: &Plotfile, archive: &Archive, origin: &Origin) -> Result<Option<String>> {
+    let other_format = (Format::of(origin) != Some(input.format())).then_some("formats");
+    if let Some(what) = misfit(input.hierarchy(), archive.hierarchy()).or(other_format) {
+        let name = input.path().display();
+        return Ok(Some(format!("it was not made from {name}: their {what} differ")));
+    }
+    Ok(difference(input, archive, origin)?.map(|difference| match difference.kind {
+        DifferenceKind::OnlyInRecipe => {
+            format!("it holds {}, which the input lacks", difference.path.display())
+        }
+        DifferenceKind::OnlyInFolder | DifferenceKind::Changed => difference.to_string(),
+    }))
+}
+
 fn changed_small_file<'a>(
+    turn: Turn,
     input: &'a Plotfile,
     archive: &Archive,
     origin: &Origin,
 ) -> Result<Option<&'a Path>> {
     let side = origin.side();
-    for block in 0..side.blocks() {
+    for block in turn.of(0..side.blocks()) {
         let runs = side.runs(block);
         if runs.iter().any(|run| run.extent.length < SMALL_FILE_BYTES) {
             let stored = archive.store.side_block(side, block)?;

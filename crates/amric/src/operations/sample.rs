@@ -6,6 +6,7 @@ use crate::bound::Bound;
 use crate::error::Result;
 use crate::pipeline::{Buffer, Contents, Job, ParticleSource, Restored, Source, SpeciesContents};
 use crate::pipeline::{Workers, decode, layout, read_rows, runs};
+use crate::ranks::Turn;
 use crate::source::Plotfile;
 use amric_core::{Real, View, copy_region, with_real};
 
@@ -27,19 +28,24 @@ impl Sample {
     }
 }
 
-/// Samples all that `input` and `archive` both have.
-pub fn sample(workers: &Workers, input: &Plotfile, archive: &Archive) -> Result<Sample> {
+/// Takes this rank's samples of all that `input` and `archive` both have.
+pub fn sample(
+    workers: &Workers,
+    turn: Turn,
+    input: &Plotfile,
+    archive: &Archive,
+) -> Result<Sample> {
     let mut found = Sample::Empty;
     if input.hierarchy().time.to_bits() != archive.hierarchy().time.to_bits() {
         return Ok(found);
     }
-    sample_mesh(workers, input, &archive.contents, &mut found)?;
+    sample_mesh(workers, turn, input, &archive.contents, &mut found)?;
     for contents in &archive.extras {
         if let Some(twin) = input.extras().iter().find(|mesh| mesh.name == contents.index.name) {
-            sample_mesh(workers, twin, contents, &mut found)?;
+            sample_mesh(workers, turn, twin, contents, &mut found)?;
         }
     }
-    for contents in archive.species.iter().filter(|contents| contents.index.order_kept) {
+    for contents in turn.of(archive.species.iter().filter(|contents| contents.index.order_kept)) {
         let species = &contents.index.species;
         if let Some(twin) = input.all_particles().iter().find(|twin| twin.species == *species) {
             sample_species(twin, contents, &mut found)?;
@@ -50,6 +56,7 @@ pub fn sample(workers: &Workers, input: &Plotfile, archive: &Archive) -> Result<
 
 fn sample_mesh(
     workers: &Workers,
+    turn: Turn,
     source: &dyn Source,
     contents: &Contents,
     found: &mut Sample,
@@ -69,7 +76,8 @@ fn sample_mesh(
                 (&a.boxes, a.ghost, a.precision) == (&b.boxes, b.ghost, b.precision)
             })
     };
-    let jobs: Vec<_> = index.plan.all_jobs(stored).into_iter().filter(is_sampled).collect();
+    let jobs: Vec<_> =
+        turn.of(index.plan.all_jobs(stored).into_iter().filter(is_sampled)).collect();
     let compare = |job: Job, restored: Result<Restored<'_>>| {
         let (restored, mut original) = (restored?, Buffer::default());
         let field = twin(job.field).expect("a sampled field has a twin");

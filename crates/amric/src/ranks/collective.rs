@@ -65,6 +65,13 @@ impl Ranks {
         Ok(own.iter().map(|&record| (0, record)).collect())
     }
 
+    /// The items of every rank, in the order of the ranks. An item is a whole number of words.
+    pub(crate) fn concatenate<T: bytemuck::Pod>(&self, own: &[T]) -> Result<Vec<T>> {
+        let all = self.gather::<1>(bytemuck::cast_slice(own))?;
+        let words: Vec<_> = all.into_iter().map(|(_, [word])| word).collect();
+        Ok(bytemuck::pod_collect_to_vec(&words))
+    }
+
     #[cfg(feature = "mpi")]
     pub(super) fn reduce<T: Equivalence + Copy>(&self, items: &mut [T], how: SystemOperation) {
         let Some(team) = &self.team else { return };

@@ -16,5 +16,6 @@ mod team;
 
 #[cfg(feature = "mpi")]
 pub(crate) use rounds::Rounds;
+pub(crate) use share::Turn;
 pub(crate) use team::Sink;
 pub use team::{MpiOptions, MpiReport, Ranks};

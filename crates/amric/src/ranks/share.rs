@@ -11,7 +11,27 @@ use std::collections::BinaryHeap;
 /// and a rank reads or writes whole boxes.
 const CHUNKS_FOR_WHOLE_BOXES: usize = 16;
 
+/// One rank's part of tasks that are dealt out in turn. Unlike [`Ranks`], it can go to other threads.
+#[derive(Clone, Copy)]
+pub(crate) struct Turn {
+    rank: usize,
+    ranks: usize,
+}
+
+impl Turn {
+    /// That of a rank which does all tasks.
+    pub const ALWAYS: Self = Self { rank: 0, ranks: 1 };
+
+    pub fn of<T>(self, tasks: impl IntoIterator<Item = T>) -> impl Iterator<Item = T> {
+        tasks.into_iter().skip(self.rank).step_by(self.ranks)
+    }
+}
+
 impl Ranks {
+    pub(crate) fn turn(&self) -> Turn {
+        Turn { rank: self.rank(), ranks: self.size() }
+    }
+
     /// This rank's share of `jobs`, in their order.
     pub(crate) fn share_jobs(&self, of: &Hierarchy, plan: &Plan, jobs: &[Job]) -> Vec<Job> {
         let mut tasks: Vec<_> =

@@ -91,7 +91,7 @@ pub fn time_codec(
         source.values.into_iter().map(|(j, b)| (j, Mutex::new(b))).collect();
     let swap = |job: Job, buffer: &mut Buffer| std::mem::swap(buffer, &mut lock(&outputs[&job]));
     let ((), restoring) = best(|| decode_into(workers, &contents, &jobs, &swap))?;
-    let found = compare_mesh(workers, Some(plotfile), &contents)?;
+    let found = compare_mesh(workers, &Ranks::alone(), Some(plotfile), &contents)?;
     if !found.damage.is_empty() || found.fields.iter().any(|field| field.breaches > 0) {
         return Err(Error::new(ErrorKind::Mismatch, "the benchmark's chunks break their bounds"));
     }

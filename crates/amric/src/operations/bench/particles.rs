@@ -6,6 +6,7 @@ use crate::operations::compress::species_encodings;
 use crate::operations::verify::compare_species;
 use crate::options::CompressOptions;
 use crate::pipeline::{Lane, ParticleSource, SpeciesContents, SpeciesEncoding, Workers, read_rows};
+use crate::ranks::Ranks;
 use crate::source::Plotfile;
 use amric_archive::format::Part;
 use amric_core::{GridSpan, Species};
@@ -71,7 +72,7 @@ pub fn time_particles(
             contents.decode(chunk, &mut lane.particle_decoder, &mut lane.rows)
         };
         restoring += best(|| workers.run_sized(&encoding.raw_sizes(), decode, |_, ()| Ok(())))?.1;
-        let found = compare_species(workers, Some(files), &contents, None)?;
+        let found = compare_species(workers, &Ranks::alone(), Some(files), &contents, None)?;
         if found.components.iter().any(|component| component.breaches > 0) {
             return Err(Error::new(
                 ErrorKind::Mismatch,

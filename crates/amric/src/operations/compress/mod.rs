@@ -11,6 +11,6 @@ mod write;
 pub use draft::Draft;
 pub use label::Label;
 pub use original::Original;
-pub use plotfile::{compress, compress_opened, evict, species_encodings};
+pub use plotfile::{compress, compress_opened, open_from_disk, species_encodings};
 pub use report::CompressReport;
 pub use write::{MeshShare, SpeciesShare, Work, write_archive};

@@ -7,7 +7,7 @@ use crate::archive::Archive;
 use crate::bound::Bound;
 use crate::error::{Error, ErrorKind, Result};
 use crate::operations::resume::check_nothing_lost;
-use crate::operations::verify::{VerifyReport, compare};
+use crate::operations::verify::{compare, require_sound};
 use crate::options::CompressOptions;
 use crate::output::leftovers;
 use crate::pipeline::{Encoding, Plan, Source, SpeciesEncoding, Workers, plan_particles};
@@ -71,12 +71,14 @@ pub fn compress_opened(
             let estimate = ranks.each(workers, || size_with_bounds(workers, input, &report))?;
             report.bytes_with_bounded_particles = estimate;
         }
-        let verification = ranks.first(workers, || approve(workers, input, path, options))?;
-        Ok(CompressReport {
-            verified: options.verify,
-            verification: verification.flatten(),
-            ..report
-        })
+        if options.verify {
+            let written = ranks.each(workers, || open_from_disk(path))?;
+            let found = compare(workers, ranks, Some(input), &written)?;
+            (report.verified, report.verification) =
+                (true, Some(require_sound(ranks, found, path)?));
+        }
+        ranks.first(workers, || input.check_unchanged())?;
+        ranks.agree(workers.progress.check()).map(|()| report)
     })
 }
 
@@ -188,28 +190,14 @@ fn size_with_bounds(
     Ok(Some(bytes as u64).filter(|&bytes| bytes < report.archive_bytes))
 }
 
-/// The last checks on the archive at `path` before it gets its name.
-fn approve(
-    workers: &Workers,
-    input: &Plotfile,
-    path: &Path,
-    options: &CompressOptions,
-) -> Result<Option<VerifyReport>> {
-    let verify = || {
-        evict(path).map_err(Error::io(path))?;
-        compare(workers, Some(input), &Archive::open(path)?)
-    };
-    let report = options.verify.then(verify).transpose()?;
-    if let Some(fault) = report.as_ref().and_then(VerifyReport::first_fault) {
-        let problem = format!("failed its verification and was not kept: {fault}");
-        return Err(Error::about(ErrorKind::Mismatch, path, problem));
-    }
-    input.check_unchanged()?;
-    workers.progress.check().map(|()| report)
+/// Opens a new archive once it is on the disk and out of this node's page cache, so that reading it
+/// tests the disk.
+pub fn open_from_disk(path: &Path) -> Result<Archive> {
+    evict(path).map_err(Error::io(path))?;
+    Archive::open(path)
 }
 
-/// Puts a file on the disk and out of the page cache, so that reading it tests the disk.
-pub fn evict(path: &Path) -> std::io::Result<()> {
+fn evict(path: &Path) -> std::io::Result<()> {
     let file = std::fs::File::open(path)?;
     file.sync_all()?;
     #[cfg(target_os = "linux")]

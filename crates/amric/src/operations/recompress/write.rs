@@ -4,9 +4,11 @@ use super::budget::Budget;
 use super::plan::{self, MeshPlan, SpeciesPlan};
 use super::source::{StoredMesh, StoredSpecies};
 use crate::archive::Archive;
-use crate::error::{Error, ErrorKind, Result};
-use crate::operations::compress::{CompressReport, Draft, Label, evict};
-use crate::operations::verify::{VerifyReport, compare, compare_mesh, compare_species};
+use crate::error::{Error, Result};
+use crate::operations::compress::{CompressReport, Draft, Label, open_from_disk};
+use crate::operations::verify::{
+    VerifyReport, compare, compare_mesh, compare_species, require_sound,
+};
 use crate::options::CompressOptions;
 use crate::output::leftovers;
 use crate::pipeline::{Index, Job, MeshIndex, Record, SpeciesIndex, Workers};
@@ -35,8 +37,7 @@ pub fn recompress(
     let work = Recompression { workers, old, origin, meshes, species };
     let mut report = ranks.staged(output, options.force, Some(input), |path| {
         let mut report = work.write(ranks, path, options)?;
-        let verify = || options.verify.then(|| work.verify(path)).transpose();
-        report.verification = ranks.first(workers, verify)?.flatten();
+        report.verification = options.verify.then(|| work.verify(ranks, path)).transpose()?;
         report.verified = options.verify;
         ranks.agree(workers.progress.check()).map(|()| report)
     })?;
@@ -143,10 +144,9 @@ impl Recompression<'_> {
     }
 
     /// Checks that the archive at `path` is sound, and within what it may spend of the old one.
-    fn verify(&self, path: &Path) -> Result<VerifyReport> {
-        evict(path).map_err(Error::io(path))?;
-        let new = Archive::open(path)?;
-        let mut report = compare(self.workers, None, &new)?;
+    fn verify(&self, ranks: &Ranks, path: &Path) -> Result<VerifyReport> {
+        let new = ranks.each(self.workers, || open_from_disk(path))?;
+        let mut report = compare(self.workers, ranks, None, &new)?;
         let against_old = |budgets: &[Budget], records: &mut Vec<Record>| {
             budgets.iter().zip(records).for_each(|(budget, new)| *new = budget.against_old(new));
         };
@@ -159,18 +159,16 @@ impl Recompression<'_> {
         }
         let new = Archive::assemble(index, new.store.clone(), new.store.clone());
         for (plan, contents) in self.meshes.iter().zip(new.meshes()) {
-            let found = compare_mesh(self.workers, Some(plan.source), contents)?.fields;
+            let found = compare_mesh(self.workers, ranks, Some(plan.source), contents)?.fields;
             let own = contents.index.name.is_empty();
             if own { &mut report.fields } else { &mut report.extras }.extend(found);
         }
         for (plan, contents) in self.species.iter().zip(&new.species) {
             let mesh = new.index.outline().main;
-            let found = compare_species(self.workers, Some(plan.source), contents, mesh)?;
+            let found = compare_species(self.workers, ranks, Some(plan.source), contents, mesh)?;
             report.components.extend(found.components);
         }
-        let Some(fault) = report.first_fault() else { return Ok(report) };
-        let problem = format!("failed its verification and was not kept: {fault}");
-        Err(Error::about(ErrorKind::Mismatch, path, problem))
+        require_sound(ranks, report, path)
     }
 
     fn warnings(&self, report: &CompressReport) -> Vec<String> {

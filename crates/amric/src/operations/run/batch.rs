@@ -119,14 +119,12 @@ impl Batch {
             Role::Exact | Role::Rest(_) => self.options.exact(),
         };
         let input = ranks.each(workers, || workers.progress.check().and_then(|()| task.open()))?;
-        let verdict = ranks.first(workers, || self.review(workers, task, &input, &options))?;
-        let skipped = if let Some(Verdict::Skip(sizes)) = verdict { Some(sizes) } else { None };
-        if ranks.broadcast_flag(skipped.is_some()) {
-            let status = BatchStatus::Skipped { verified: options.verify };
-            return Ok((status, skipped.unwrap_or_default()));
+        match self.review(workers, ranks, task, &input, &options)? {
+            Verdict::Skip(sizes) => {
+                return Ok((BatchStatus::Skipped { verified: options.verify }, sizes));
+            }
+            Verdict::Compress { replace } => options.force = replace,
         }
-        options.force =
-            ranks.broadcast_flag(matches!(verdict, Some(Verdict::Compress { replace: true })));
         let mut label = Label::new(Some(&task.input), &options);
         if let Role::Rest(rest) = &task.role {
             label.members = Some(rest.members.clone());
@@ -143,32 +141,39 @@ impl Batch {
         Ok((BatchStatus::Compressed { report: report.into() }, sizes))
     }
 
-    /// Looks at what has the name of the task's archive.
-    fn review(
-        &self,
-        workers: &Workers,
-        task: &Task,
-        input: &Plotfile,
-        options: &CompressOptions,
-    ) -> Result<Verdict> {
-        let (output, compress) = (&task.output, Verdict::Compress { replace: options.force });
+    /// Makes the folder of `output`, and says whether an archive is there already.
+    fn prepare_place(&self, output: &Path) -> Result<bool> {
         make_folder(parent(output))?;
         if self.inputs.contains(&real(output)) {
             let problem =
                 "is an input too, so it is not replaced; give the archives another folder";
             return Err(Error::about(ErrorKind::Exists, output, problem));
         }
-        if !output.is_file() || FileKind::of(output) != FileKind::Archive {
+        Ok(output.is_file() && FileKind::of(output) == FileKind::Archive)
+    }
+
+    /// Collective: looks at what has the name of the task's archive.
+    fn review(
+        &self,
+        workers: &Workers,
+        ranks: &Ranks,
+        task: &Task,
+        input: &Plotfile,
+        options: &CompressOptions,
+    ) -> Result<Verdict> {
+        let (output, compress) = (&task.output, Verdict::Compress { replace: options.force });
+        let has_archive = ranks.first(workers, || self.prepare_place(output))?;
+        if !ranks.broadcast_flag(has_archive == Some(true)) {
             return Ok(compress);
         }
-        let archive = match Archive::open(output) {
+        let archive = match ranks.each(workers, || Archive::open(output)) {
             Err(_) if options.force => return Ok(compress),
             opened => opened?,
         };
         match &task.role {
             Role::Rest(rest) => {
-                match rest::is_current(workers, rest, input, &archive, options.force) {
-                    Ok(true) => input.check_unchanged()?,
+                match rest::is_current(workers, ranks, rest, input, &archive, options.force) {
+                    Ok(true) => drop(ranks.first(workers, || input.check_unchanged())?),
                     Err(error) if !(options.force && error.kind() == ErrorKind::Damaged) => {
                         return Err(error);
                     }
@@ -176,14 +181,14 @@ impl Batch {
                 }
             }
             _ if options.force => return Ok(compress),
-            _ => resume::check_done(workers, input, &archive, options)?,
+            _ => resume::check_done(workers, ranks, input, &archive, options)?,
         }
-        let info = archive.info()?;
-        Ok(Verdict::Skip(Sizes {
+        let sizes = ranks.first(workers, || archive.info())?.map(|info| Sizes {
             input: input.total_bytes(),
             archive: info.bytes,
             side: info.side_bytes,
             stored_side: info.archive.map_or(0, |archive| archive.stored_side_bytes),
-        }))
+        });
+        Ok(Verdict::Skip(sizes.unwrap_or_default()))
     }
 }

@@ -5,7 +5,8 @@ use crate::pipeline::Record;
 use amric_core::Range;
 
 /// How some restored values lie beside their originals.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
 pub struct Deviation {
     original: Range,
     /// The part of that which a relative bound refers to: ghost cells do not count.

@@ -64,7 +64,8 @@ enum Role {
 }
 
 /// Running totals. Errors and values are summed in units of the field's span, to stay finite.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
 pub struct Sums {
     deviation: Deviation,
     leaves: u64,
@@ -213,7 +214,8 @@ impl Sums {
 
 /// A sum of squares, as a multiple of the largest. It neither overflows nor vanishes, so an error
 /// shows however small it is beside the range.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
 struct Squares {
     largest: f64,
     multiple: f64,

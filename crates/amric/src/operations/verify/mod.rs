@@ -9,7 +9,7 @@ mod needs;
 mod particles;
 mod report;
 
-pub use check::{audit, compare};
+pub use check::{audit, compare, require_sound};
 pub(crate) use difference::{difference, misfit};
 pub use errors::FieldErrors;
 pub(crate) use errors::Sums;

@@ -6,6 +6,7 @@ use crate::error::{Result, finding};
 use crate::options::component_names;
 use crate::pipeline::{Lane, ParticleSource, SpeciesContents, SpeciesIndex, Workers};
 use crate::pipeline::{layout, read_rows, spans_bytes};
+use crate::ranks::Ranks;
 use amric_core::Hierarchy;
 
 /// The errors of one component of particles.
@@ -29,13 +30,14 @@ pub struct ComponentErrors {
 pub struct SpeciesFindings {
     /// The errors of each column, if there was an original.
     pub components: Vec<ComponentErrors>,
-    /// The number of each chunk that cannot be read, and why.
+    /// The number of each chunk of this rank's share that cannot be read, and why.
     pub damaged_chunks: Vec<(usize, String)>,
 }
 
-/// The `original` has the grids of the archive's species, which lies in `mesh`.
+/// Collective. The `original` has the grids of the archive's species, which lies in `mesh`.
 pub fn compare_species(
     workers: &Workers,
+    ranks: &Ranks,
     original: Option<&dyn ParticleSource>,
     contents: &SpeciesContents,
     mesh: Option<&Hierarchy>,
@@ -57,20 +59,23 @@ pub fn compare_species(
     };
     let mut totals = vec![Deviation::NONE; index.columns.len()];
     let mut damaged_chunks = Vec::new();
-    workers.run_sized(
-        &(0..index.chunks.len()).map(|chunk| contents.raw_bytes(chunk)).collect::<Vec<_>>(),
-        |lane, chunk| finding(check(lane, chunk)),
-        |chunk, found| {
-            match found {
-                Ok(own) => totals.iter_mut().zip(&own).for_each(|(all, own)| all.add(own)),
-                Err(problem) => damaged_chunks.push((chunk, problem)),
-            }
-            Ok(())
-        },
-    )?;
+    let sizes: Vec<_> = (0..index.chunks.len()).map(|chunk| contents.raw_bytes(chunk)).collect();
+    let own = ranks.share(&sizes);
+    let sizes: Vec<_> = own.iter().map(|&chunk| sizes[chunk]).collect();
+    let note = |task: usize, found: std::result::Result<Vec<Deviation>, String>| {
+        match found {
+            Ok(more) => totals.iter_mut().zip(&more).for_each(|(all, more)| all.add(more)),
+            Err(problem) => damaged_chunks.push((own[task], problem)),
+        }
+        Ok(())
+    };
+    let work = |lane: &mut Lane, task: usize| finding(check(lane, own[task]));
+    ranks.each(workers, || workers.run_sized(&sizes, work, note))?;
+    let totals = ranks.concatenate(&totals)?;
     let names = component_names(&index.species).into_iter().filter(|_| original.is_some());
     let report = |(column, name): (usize, String)| {
-        let (record, total) = (&index.columns[column], &totals[column]);
+        let (record, mut total) = (&index.columns[column], Deviation::NONE);
+        totals[column..].iter().step_by(index.columns.len()).for_each(|own| total.add(own));
         ComponentErrors {
             name: format!("{}/{name}", index.species.name),
             bound: record.bound,
@@ -79,7 +84,8 @@ pub fn compare_species(
             breaches: total.breaches(record),
         }
     };
-    Ok(SpeciesFindings { components: names.enumerate().map(report).collect(), damaged_chunks })
+    let components = ranks.each(workers, || Ok(names.enumerate().map(report).collect()))?;
+    Ok(SpeciesFindings { components, damaged_chunks })
 }
 
 struct Comparison<'a> {
