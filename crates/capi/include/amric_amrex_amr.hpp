@@ -38,7 +38,10 @@ class Amr : public amrex::Amr {
         if (record_run_info && amrex::ParallelDescriptor::IOProcessor()) {
             runlog << "PLOTFILE: file = " << name << ".h5\n";
         }
-        const int levels = std::min(plot_max_level, finest_level) + 1;
+        // Only newer releases of AMReX keep this input in a member.
+        int last_level = finest_level;
+        amrex::ParmParse("amr").query("plot_max_level", last_level);
+        const int levels = std::min(last_level, finest_level) + 1;
         Plotfile plotfile(name, levels);
         std::ostringstream header;
         for (int level = 0; level < levels; ++level) amr_level[level]->writePlotFilePre(name, header);

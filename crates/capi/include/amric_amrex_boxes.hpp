@@ -108,7 +108,11 @@ class Boxes {
                 if (buffer && row - held + width > held_count) {
                     held = row;
                     held_count = std::min(pinned_values, end - row);
+#ifdef AMREX_USE_GPU
                     amrex::Gpu::dtoh_memcpy(buffer, held, held_count * sizeof(amrex::Real));
+#else
+                    std::copy_n(held, held_count, buffer);
+#endif
                 }
                 into = std::copy_n(buffer ? buffer + (row - held) : row, width, into);
             }
