@@ -13,7 +13,7 @@ use std::array::from_fn;
 
 /// The estimated variance of the spline: the squared distance from the middle, plus these times
 /// the squares of the curvature, the slope and the limit.
-const SPLINE_VARIANCE: [f32; 3] = [1.0 / 64.0, 0.25, 8.0];
+const SPLINE_VARIANCE: [f32; 3] = [1.0 / 64.0, 0.25, 24.0];
 /// That of the taps: the squared error under a usual weight, plus these times the squares of the
 /// neighbours and the limit.
 const TAP_VARIANCE: [f32; 2] = [0.1, 12.0];
@@ -21,7 +21,7 @@ const USUAL_TAP: f32 = 0.35;
 /// The variance of a restored value's error, over the square of the limit.
 const NOISE: f32 = 1.0 / 3.0;
 /// How much evidence it takes to move a stored weight by one.
-const PRIOR_EVIDENCE: f32 = 0.004;
+const PRIOR_EVIDENCE: f32 = 0.012;
 /// The share of a term's own sum that keeps the equations solvable when terms are alike.
 const RIDGE: f32 = 1.0 / 4096.0;
 

@@ -48,6 +48,8 @@ pub struct BlockGrid {
     pub below: [Vec<Slots>; 3],
     /// Likewise on the upper side.
     pub above: [Vec<Slots>; 3],
+    /// The most groups by which a block's neighbour lies before it, and at least 1.
+    pub reach: usize,
     /// For each group and cell of a block, the lanes that have a value to code there.
     pub present: Vec<LaneSet>,
     /// For each group, whether all its lanes have a value in every cell.
@@ -220,6 +222,7 @@ impl BlockGrid {
     /// Finds the neighbours, whose keys are `steps` apart.
     fn link(&mut self, steps: [u64; 3]) {
         let groups = self.groups();
+        self.reach = 1;
         for (axis, step) in steps.into_iter().enumerate() {
             let [below, above] = [&mut self.below[axis], &mut self.above[axis]].map(|links| {
                 links.clear();
@@ -233,6 +236,7 @@ impl BlockGrid {
                 }
                 if self.keys[lower].key + step == key {
                     (below[upper], above[lower]) = (lower as u32, upper as u32);
+                    self.reach = self.reach.max(upper / LANES - lower / LANES);
                 }
             }
         }

@@ -53,7 +53,7 @@ pub fn prepare<S: InstructionSet, const CHECK: bool>(
             let spline = rule.spline(terms);
             if CHECK {
                 let error = originals[target].get(simd) - rule.settle(spline);
-                missed = missed | terms.present_among(error.abs().above(rule.limit));
+                missed = missed | terms.present_among(error.abs().above(rule.dead_zone));
             }
             interpolant.spline.set(terms.where_present(spline, f32::NAN));
             interpolant.prior.set(weights.prior(terms));
@@ -139,8 +139,9 @@ pub fn code<S: InstructionSet, C: Channel>(
             let predicted = rule.settle(drift);
 
             let codes = if C::WRITES {
-                let codes = coded
-                    .select(((targets[i].get(simd) - predicted) * rule.per_step).round(), zero);
+                let miss = targets[i].get(simd) - predicted;
+                let moved = coded & miss.abs().above(rule.dead_zone);
+                let codes = moved.select((miss * rule.per_step).round(), zero);
                 rows.codes(distribution, codes.truncate());
                 codes
             } else {

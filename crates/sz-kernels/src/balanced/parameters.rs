@@ -18,6 +18,10 @@ pub const LIFT_DIVISOR: f32 = 256.0;
 /// The largest size of a stored number.
 pub const MAX_PARAMETER: i32 = 127;
 
+/// Where the slack has room for it, a miss may pass the limit by this share of it and still get the
+/// code 0, which is far cheaper than 1 in a smooth field.
+const DEAD_ZONE: f32 = 0.075;
+
 /// The parameters of a pass. Each is stored as its change from the pass before.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Parameters {
@@ -57,7 +61,8 @@ impl Parameters {
         let limit = self.limit(slack) as f32;
         let step = 2.0 * limit + 1.0;
         let lift = (self.lift * slack) as f32 / LIFT_DIVISOR;
-        Rule { curvature, slope, lift, taps, limit, step, per_step: 1.0 / step, ends }
+        let dead_zone = (limit + (limit * DEAD_ZONE).floor()).min(slack as f32);
+        Rule { curvature, slope, lift, taps, dead_zone, step, per_step: 1.0 / step, ends }
     }
 }
 
@@ -69,7 +74,8 @@ pub struct Rule {
     lift: f32,
     /// For the target before on the line, the line before, the plane before, and both of those.
     pub taps: [f32; TAPS],
-    pub limit: f32,
+    /// The largest miss to which the encoder gives the code 0.
+    pub dead_zone: f32,
     pub step: f32,
     pub per_step: f32,
     ends: [f32; 2],

@@ -94,7 +94,7 @@ impl<'a> Lines<'a> {
         }
 
         let (present, whole) = (grid.present_in(group), grid.whole[group]);
-        Self { pass, rows, anchors: tile[grid.cells()], present, whole, lead: tiles.lead() }
+        Self { pass, rows, anchors: tile[grid.cells()], present, whole, lead: tiles.lead(grid) }
     }
 
     /// Visits the targets in order, each with its terms and its item of `items`.
@@ -155,12 +155,17 @@ impl<'a> Lines<'a> {
         let has_far = far.is_number();
         let before = near.or(has_far.select(far, self.anchors.get(simd)));
         let after = has_far.select(far, before);
+        let present = if self.whole {
+            LaneSet::MAX
+        } else {
+            self.present[usize::from(self.pass.cells[target])]
+        };
         Terms {
             middle: (before + after) * 0.5,
             curvature: (rises[0] - rises[1]).or(0.0) + (rises[1] - rises[2]).or(0.0),
             rise: after - before,
             slope: Some(has_far.select(Floats::splat(simd, 0.0), rises[0].or(0.0))),
-            present: Some(Mask::of(simd, self.present[usize::from(self.pass.cells[target])])),
+            present: Some(Mask::of(simd, present)),
         }
     }
 }

@@ -108,7 +108,7 @@ impl Sweep {
         let mut group = LiveGroup { prediction, live, interpolants, traces };
         self.tuner.excess += apart!(simd, kernels::code(simd, &mut group, targets, channel));
         apart!(simd, kernels::train(simd, &mut group, model));
-        self.traces.close(simd, pass);
+        self.traces.close(simd, grid, pass);
         if model.batch_is_full() {
             model.update(simd, prediction.weights);
         }

@@ -6,8 +6,8 @@ use super::passes::Schedule;
 use crate::points::Lattice;
 use crate::simd::{Groups, Isa, LANES, Row};
 
-/// A pass asks for the tile this many groups on, which is about where its halos come from.
-const GROUPS_AHEAD: usize = 8;
+/// A pass asks for the tile just beyond those that its halos come from, but at most this far on.
+const MAX_GROUPS_AHEAD: usize = 16;
 
 /// The tiles of a chunk. A spare row follows each staged block, so that a group's blocks do not
 /// share cache sets. In a tile, the first of the spare rows holds the anchors.
@@ -28,8 +28,8 @@ impl Tiles {
 
     /// The rows from a tile to the one that should be on its way into the cache.
     #[inline]
-    pub fn lead(&self) -> usize {
-        GROUPS_AHEAD * self.stride
+    pub fn lead(&self, grid: &BlockGrid) -> usize {
+        (grid.reach + 1).min(MAX_GROUPS_AHEAD) * self.stride
     }
 
     #[inline]

@@ -68,18 +68,20 @@ impl<'a> Around<'a> {
 #[derive(Default)]
 pub struct Traces {
     own: Vec<Trace>,
-    /// The faces of each live group, after one set of zeros that serves all the quiet ones.
+    /// One set of zeros that serves all quiet groups, and then a ring with the faces of the latest
+    /// live ones. No group looks back further than the grid's reach, and so short a ring stays cached.
     faces: Vec<Row>,
     /// For each earlier group, which set of faces is its own.
     sets: Vec<u32>,
-    kept: u32,
+    /// The set that was written last.
+    latest: u32,
 }
 
 impl Traces {
     pub fn begin(&mut self, pass: &Pass) {
         room(&mut self.faces, pass.face_rows.len()).fill(Row::ZERO);
         self.sets.clear();
-        self.kept = 0;
+        self.latest = 0;
     }
 
     /// The traces for the next group, with their border filled.
@@ -111,10 +113,10 @@ impl Traces {
 
     /// Keeps the faces of the group that was opened.
     #[inline(always)]
-    pub fn close<S: InstructionSet>(&mut self, simd: S, pass: &Pass) {
-        self.kept += 1;
-        self.sets.push(self.kept);
-        let first = self.kept as usize * pass.face_rows.len();
+    pub fn close<S: InstructionSet>(&mut self, simd: S, grid: &BlockGrid, pass: &Pass) {
+        self.latest = if self.latest as usize == grid.reach { 1 } else { self.latest + 1 };
+        self.sets.push(self.latest);
+        let first = self.latest as usize * pass.face_rows.len();
         let faces = &mut room(&mut self.faces, first + pass.face_rows.len())[first..];
         for (face, &row) in faces.iter_mut().zip(&pass.face_rows) {
             face.set(self.own.as_flattened()[usize::from(row)].get(simd));

@@ -12,7 +12,7 @@ use super::tiles::TiledChunk;
 const SHARES: [i32; 4] = [WHOLE_SHARE, 13, 10, 7];
 /// That gain fades where the fine cells have large codes anyway: from this roughness to one more.
 /// In one or two dimensions it is smaller to begin with, since more of the cells are coarse.
-const ROUGH: [f32; 3] = [-0.6, -0.6, 0.5];
+const ROUGH: [f32; 3] = [-0.9, -0.9, 0.1];
 
 /// A pass has as many targets as all before it and inherits their mean error, so twice that mean
 /// would cancel it. Many targets do not follow the lift, being coded or held to the range.
@@ -22,8 +22,9 @@ const LIFT_MEMORY: f32 = 0.5;
 
 /// New weights are not worth their bytes for fewer targets than this.
 const MIN_TARGETS: usize = 512;
-/// A sample has about this many rows, from two groups or more, but only one group in so many.
+/// A sample has about this many rows, from so many groups or more, but only one group in so many.
 const SAMPLE_ROWS: usize = 256;
+const SAMPLE_GROUPS: usize = 4;
 const GROUPS_PER_SAMPLED: usize = 4;
 
 /// What the encoder knows of a chunk, beyond what the decoder will.
@@ -94,7 +95,7 @@ fn sampled_groups(grid: &BlockGrid, pass: &Pass, activity: &Activity) -> Vec<usi
         return Vec::new();
     }
     let most = grid.groups().div_ceil(GROUPS_PER_SAMPLED);
-    let wanted = SAMPLE_ROWS.div_ceil(pass.targets()).max(2).min(most);
+    let wanted = SAMPLE_ROWS.div_ceil(pass.targets()).max(SAMPLE_GROUPS).min(most);
     let marks = |passed: usize| (2 * passed * wanted + blocks) / (2 * blocks);
     let mut passed = 0;
     let holds_mark = |&group: &usize| {
