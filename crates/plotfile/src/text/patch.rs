@@ -2,6 +2,7 @@
 
 use crate::tree::Tree;
 use amric_core::wire::{Malformed, Put, Reader};
+use std::ops::Range;
 
 /// The default patch changes nothing.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -10,8 +11,10 @@ pub struct Patch {
     crlf: bool,
     /// Predicted lines that the text lacks at its end.
     removed: usize,
-    /// The number and whole text of each line that differs or lies past the predicted ones.
-    changes: Vec<(usize, Vec<u8>)>,
+    /// The number of each line that differs or lies past the predicted ones, and its place in
+    /// `changed`. A writer that prints its floats otherwise has three for each box.
+    changes: Vec<(usize, Range<usize>)>,
+    changed: Vec<u8>,
 }
 
 /// A file that starts with a patched text.
@@ -57,9 +60,18 @@ impl Patch {
         }
         let mut predicted = lines(&predicted);
         let changed = lines(actual).enumerate().filter(|(_, line)| predicted.next() != Some(line));
-        patch.changes = changed.map(|(number, line)| (number, line.to_vec())).collect();
+        changed.for_each(|(number, line)| patch.change(number, line));
         patch.removed = predicted.count();
         patch
+    }
+
+    fn change(&mut self, number: usize, line: &[u8]) {
+        self.changes.push((number, self.changed.len()..self.changed.len() + line.len()));
+        self.changed.extend(line);
+    }
+
+    fn changes(&self) -> impl Iterator<Item = (usize, &[u8])> {
+        self.changes.iter().map(|(number, place)| (*number, &self.changed[place.clone()]))
     }
 
     /// The patch that gives another text the same line endings, and changes nothing else.
@@ -69,7 +81,7 @@ impl Patch {
 
     /// The first line with its ending, if that is not the predicted one.
     pub fn first_line(&self) -> Option<&[u8]> {
-        self.changes.first().filter(|(number, _)| *number == 0).map(|(_, line)| &line[..])
+        self.changes().next().filter(|(number, _)| *number == 0).map(|(_, line)| line)
     }
 
     /// `text` with the line endings of the patched file.
@@ -84,12 +96,12 @@ impl Patch {
             return predicted;
         }
         let kept = lines(&predicted).count().saturating_sub(self.removed);
-        let mut changes = self.changes.iter().peekable();
+        let mut changes = self.changes().peekable();
         let mut text = Vec::with_capacity(predicted.len());
         for (number, line) in lines(&predicted).take(kept).enumerate() {
-            text.extend(changes.next_if(|change| change.0 == number).map_or(line, |c| &c.1));
+            text.extend(changes.next_if(|change| change.0 == number).map_or(line, |c| c.1));
         }
-        text.extend(changes.flat_map(|change| &change.1));
+        text.extend(changes.flat_map(|change| change.1));
         text
     }
 
@@ -98,7 +110,7 @@ impl Patch {
         out.put_varint(self.removed as u64);
         out.put_varint(self.changes.len() as u64);
         let mut next = 0;
-        for (number, line) in &self.changes {
+        for (number, line) in self.changes() {
             out.put_varint((number - next) as u64);
             out.put_block(line);
             next = number + 1;
@@ -108,13 +120,13 @@ impl Patch {
     pub fn read(input: &mut Reader<'_>) -> Result<Self, Malformed> {
         const MOST_LINES: usize = 1 << 40;
         let (crlf, removed) = (input.at_most(1)? == 1, input.at_most(MOST_LINES)?);
-        let (mut changes, mut next) = (Vec::new(), 0);
+        let (mut patch, mut next) = (Self { crlf, removed, ..Self::default() }, 0);
         for _ in 0..input.count()? {
             let number = next + input.at_most(MOST_LINES.saturating_sub(next))?;
-            changes.push((number, input.block()?.to_vec()));
+            patch.change(number, input.block()?);
             next = number + 1;
         }
-        Ok(Self { crlf, removed, changes })
+        Ok(patch)
     }
 }
 
