@@ -247,10 +247,12 @@ amric_status amric_snapshot_set_folder(amric_snapshot *snapshot, const char *pat
 // which yt reads, unless the code gives one of its own.
 amric_status amric_snapshot_set_periodic(amric_snapshot *snapshot, const int *periodic);
 
-// Sets the first line of the restored plotfile's Header, which is usually "HyperCLaw-V1.1", and
-// the text after its last level, where an embedded boundary has its thresholds.
+// Sets how the restored plotfile's Header is written: its first line, which is usually
+// "HyperCLaw-V1.1"; the significant digits of its floats, usually 17, to which the time is
+// rounded; and the text after its last level, where an embedded boundary has its thresholds.
 amric_status amric_snapshot_set_header(amric_snapshot *snapshot,
                                        const char *version,
+                                       size_t digits,
                                        const char *trailer);
 
 // Adds a species of particles, which every rank describes alike. Species are numbered from 0 in

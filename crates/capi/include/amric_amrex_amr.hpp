@@ -62,6 +62,7 @@ class Amr : public amrex::Amr {
     detail::Mesh gather(int levels, std::deque<amrex::MultiFab> &derived) {
         detail::Mesh mesh;
         mesh.time = cumTime();
+        mesh.digits = 15; // As amrex::Amr has them.
         mesh.version = amr_level[0]->thePlotFileType();
         for (int level = 0; level < levels; ++level) {
             mesh.levels.push_back({Geom(level), levelSteps(level), {}});

@@ -28,8 +28,9 @@ struct Mesh {
     std::vector<std::string> names;
     amrex::Real time = 0;
     std::vector<Level> levels;
-    // The first line of Header, and what follows its last level.
+    // The first line of Header, the digits of its floats, and what follows its last level.
     std::string version = usual_version;
+    size_t digits = 17;
     std::string trailer;
 
     Mesh() = default;
@@ -89,8 +90,8 @@ struct Mesh {
                                            boxes.data()));
         }
         check(amric_snapshot_set_periodic(snapshot, periodic.data()));
-        if (version != usual_version || !trailer.empty()) {
-            check(amric_snapshot_set_header(snapshot, version.c_str(), trailer.c_str()));
+        if (version != usual_version || digits != 17 || !trailer.empty()) {
+            check(amric_snapshot_set_header(snapshot, version.c_str(), digits, trailer.c_str()));
         }
         return owned;
     }

@@ -61,19 +61,21 @@ pub unsafe extern "C" fn amric_snapshot_set_periodic(
     }
 }
 
-/// Sets the first line of the restored plotfile's Header, which is usually "HyperCLaw-V1.1", and
-/// the text after its last level, where an embedded boundary has its thresholds.
+/// Sets how the restored plotfile's Header is written: its first line, which is usually
+/// "HyperCLaw-V1.1"; the significant digits of its floats, usually 17, to which the time is
+/// rounded; and the text after its last level, where an embedded boundary has its thresholds.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn amric_snapshot_set_header(
     snapshot: *mut amric_snapshot,
     version: *const c_char,
+    digits: usize,
     trailer: *const c_char,
 ) -> amric_status {
     // SAFETY: the header's contract.
     unsafe {
         change(snapshot, |snapshot| {
             let (version, trailer) = (text(version, "version")?, text(trailer, "trailer")?);
-            snapshot.attach(|snapshot| snapshot.set_header(version, trailer))
+            snapshot.attach(|snapshot| snapshot.set_header(version, digits, trailer))
         })
     }
 }

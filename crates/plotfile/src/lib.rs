@@ -32,7 +32,7 @@ pub use open::kind::{FolderKind, folder_kind};
 pub use open::mesh::Mesh;
 pub use open::particles::Particles;
 pub use outline::Outline;
-pub use recipe::in_situ::InMemory;
+pub use recipe::in_situ::{HeaderStyle, InMemory};
 pub use recipe::part::{Choice, Kept, Part};
 pub use recipe::whole::{Places, Recipe};
 pub use rows::ParticleStorage;

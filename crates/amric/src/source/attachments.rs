@@ -2,6 +2,7 @@
 
 use super::particle_columns::SpeciesInMemory;
 use amric_core::Species;
+use amric_plotfile::HeaderStyle;
 use std::collections::BTreeMap;
 use std::fmt::Debug;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -14,10 +15,7 @@ pub(crate) struct Attachments<'a> {
     pub notes: BTreeMap<PathBuf, Vec<u8>>,
     pub folder: Option<PathBuf>,
     pub periodic: [bool; 3],
-    /// The first line of `Header`, if it is not the usual one.
-    pub version: Option<String>,
-    /// What follows the last level in `Header`.
-    pub trailer: String,
+    pub header: Option<HeaderStyle>,
 }
 
 impl Attachments<'_> {
@@ -29,6 +27,6 @@ impl Attachments<'_> {
             Species { next_id: 0, ..own.species.clone() }.write(&mut stored);
         }
         let species = BuildHasherDefault::<DefaultHasher>::new().hash_one(stored);
-        (species, &self.folder, self.periodic, &self.version, &self.trailer)
+        (species, &self.folder, self.periodic, &self.header)
     }
 }

@@ -7,6 +7,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::pipeline::{Buffer, Job, Source, packed_values};
 use amric_backend::Values;
 use amric_core::{Hierarchy, Piece, with_real};
+use amric_plotfile::HeaderStyle;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
@@ -109,16 +110,22 @@ impl<'a> Snapshot<'a> {
         self.attachments.periodic = periodic;
     }
 
-    /// Sets the first line of the restored plotfile's `Header`, which is usually `HyperCLaw-V1.1`,
-    /// and the text after its last level, where an embedded boundary has its thresholds.
-    pub fn set_header(&mut self, version: &str, trailer: &str) {
-        if version.trim().is_empty() || version.contains(['\n', '\r', '\0']) {
-            self.keep(Err(Error::usage(format!(
-                "the version {version:?} is not one line of text"
-            ))));
-        }
-        self.attachments.version = Some(version.into());
-        self.attachments.trailer = trailer.into();
+    /// Sets how the restored plotfile's `Header` is written: its first line, which is usually
+    /// `HyperCLaw-V1.1`; the significant digits of its floats, usually 17, to which the time is
+    /// rounded; and the text after its last level, where an embedded boundary has its thresholds.
+    pub fn set_header(&mut self, version: &str, digits: usize, trailer: &str) {
+        let problem = if version.trim().is_empty() || version.contains(['\n', '\r', '\0']) {
+            format!("the version {version:?} is not one line of text")
+        } else if !(6..=17).contains(&digits) {
+            format!("a Header's floats have 6 to 17 digits, not {digits}")
+        } else {
+            let time = &mut self.hierarchy.time;
+            *time = format!("{time:.0$e}", digits - 1).parse().unwrap_or(*time);
+            let (version, trailer) = (version.into(), trailer.into());
+            self.attachments.header = Some(HeaderStyle { version, digits, trailer });
+            return;
+        };
+        self.keep(Err(Error::usage(problem)));
     }
 
     fn keep(&mut self, outcome: Result<()>) {

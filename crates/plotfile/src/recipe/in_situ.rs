@@ -17,14 +17,32 @@ use std::path::{Path, PathBuf};
 pub struct InMemory<'a> {
     /// The main mesh.
     pub main: &'a Hierarchy,
-    /// The first line of `Header`, if it is not the usual one.
-    pub version: Option<&'a str>,
-    /// What follows the last level in `Header`.
-    pub trailer: &'a str,
+    /// How `Header` is written, if not in the usual way.
+    pub header: Option<&'a HeaderStyle>,
     /// The species, which come after those of the folder.
     pub species: Vec<&'a Species>,
     /// Small files, by their paths, which stay inside the plotfile.
     pub notes: BTreeMap<PathBuf, Vec<u8>>,
+}
+
+/// What differs among the `Header`s of simulations.
+#[derive(Clone, Debug)]
+pub struct HeaderStyle {
+    /// The first line.
+    pub version: String,
+    /// The significant digits of each float, from 2 to 17.
+    pub digits: usize,
+    /// What follows the last level.
+    pub trailer: String,
+}
+
+impl HeaderStyle {
+    fn patch(&self, main: &Hierarchy) -> Patch {
+        let rounded = header::render_rounded(main, self.digits);
+        let (_, rest) = rounded.split_once('\n').unwrap_or_default();
+        let text = format!("{}\n{rest}{}", self.version, self.trailer);
+        Patch::between(header::render(main), text.as_bytes())
+    }
 }
 
 impl Recipe {
@@ -32,11 +50,9 @@ impl Recipe {
     /// keep their numbers. Also returns the entry of each note, or else a name that is taken twice.
     pub fn with(mut self, memory: &InMemory<'_>) -> Result<(Self, Vec<usize>), PathBuf> {
         let tree = &mut self.tree;
-        let usual = header::render(memory.main);
-        let (usual_version, rest) = usual.split_once('\n').unwrap_or_default();
-        let text = format!("{}\n{rest}{}", memory.version.unwrap_or(usual_version), memory.trailer);
         let file = tree.add(Path::new("Header"), Kind::File);
-        self.header = Some(TextFile { file, patch: Patch::between(usual, text.as_bytes()) });
+        let patch = memory.header.map(|style| style.patch(memory.main)).unwrap_or_default();
+        self.header = Some(TextFile { file, patch });
 
         let levels = MeshLevel::all(memory.main).map(|level| MultiFab::standard(level, tree));
         self.meshes.insert(0, levels.collect());

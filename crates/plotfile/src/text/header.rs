@@ -103,6 +103,12 @@ fn spaced(words: impl Iterator<Item = impl ToString>) -> String {
 /// The text that AMReX writes for a hierarchy. Archives store only how a `Header` differs from
 /// it, so it must never change.
 pub fn render(hierarchy: &Hierarchy) -> String {
+    render_rounded(hierarchy, 17)
+}
+
+/// The same with so many significant `digits` in each float.
+pub fn render_rounded(hierarchy: &Hierarchy, digits: usize) -> String {
+    let general = |value| general(value, digits);
     let Hierarchy { dims, ref fields, ref levels, .. } = *hierarchy;
     let (time, finest) = (general(hierarchy.time), levels.len() - 1);
     let point = |p: &[f64; 3]| spaced(p[..dims].iter().map(|&x| general(x)));

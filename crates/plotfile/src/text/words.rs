@@ -112,15 +112,16 @@ fn scientific(value: f64, decimals: usize) -> String {
     format!("{digits}e{sign}{size:0>2}")
 }
 
-/// C's `%.17g`.
-pub fn general(value: f64) -> String {
-    const DIGITS: i32 = 17;
-    let text = scientific(value, DIGITS as usize - 1);
+/// C's `%.{significant}g`, for 2 to 17 digits.
+pub fn general(value: f64, significant: usize) -> String {
+    let text = scientific(value, significant - 1);
     let Some((digits, exponent)) = text.split_once('e') else { return text };
     let trim = |digits: &str| digits.trim_end_matches('0').trim_end_matches('.').to_owned();
-    match exponent.parse().map(|exponent: i32| DIGITS - 1 - exponent) {
+    match exponent.parse().map(|exponent: i32| significant as i32 - 1 - exponent) {
         Ok(0) => format!("{value:.0}"),
-        Ok(decimals @ 1..=20) => trim(&format!("{value:.0$}", decimals as usize)),
+        Ok(decimals) if (1..significant as i32 + 4).contains(&decimals) => {
+            trim(&format!("{value:.0$}", decimals as usize))
+        }
         _ => format!("{}e{exponent}", trim(digits)),
     }
 }
@@ -163,8 +164,9 @@ mod tests {
             (f64::NAN, "nan"),
         ];
         for (value, text) in cases {
-            assert_eq!(general(value), text);
+            assert_eq!(general(value, 17), text);
         }
+        assert_eq!([0.1, 1e15, 1e-5].map(|value| general(value, 15)), ["0.1", "1e+15", "1e-05"]);
         assert_eq!(scientific(-5e-324, 3), "-4.941e-324");
         assert_eq!(scientific(f64::NEG_INFINITY, 17), "-inf");
     }

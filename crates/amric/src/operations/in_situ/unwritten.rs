@@ -50,8 +50,7 @@ impl<'a> Unwritten<'a> {
             }
             let memory = InMemory {
                 main,
-                version: attached.version.as_deref(),
-                trailer: &attached.trailer,
+                header: attached.header.as_ref(),
                 species: species.iter().map(|dealt| &dealt.source.species).collect(),
                 notes,
             };
@@ -86,8 +85,8 @@ impl<'a> Unwritten<'a> {
 
     /// Whether it is AMReX's default plotfile of the mesh, for which an archive needs no recipe.
     pub fn is_plain(&self) -> bool {
-        let InMemory { version, species, notes, .. } = &self.memory;
-        self.folder.is_none() && version.is_none() && species.is_empty() && notes.is_empty()
+        let InMemory { header, species, notes, .. } = &self.memory;
+        self.folder.is_none() && header.is_none() && species.is_empty() && notes.is_empty()
     }
 
     pub fn main(&self) -> &Hierarchy {

@@ -1,8 +1,6 @@
 """The AMReX adapter, compiled against conda-forge's AMReX and run beside AMReX's own writer.
 
-It needs micromamba, and runs only when it is named:
-
-    AMRIC_BUILD_DIR=target/debug pytest tests/python/check_amrex.py
+It needs micromamba.
 """
 
 import json
@@ -22,7 +20,7 @@ GAS = """
     amr.plot_vars = a b
     amr.derive_plot_vars = twice_b
     geometry.prob_lo = 0 0 0
-    geometry.prob_hi = 1 1 1
+    geometry.prob_hi = 0.7 0.7 0.7
     geometry.is_periodic = 1 1 1
 """
 
@@ -133,7 +131,7 @@ def test_the_subclass_writes_what_amr_writes(built):
     assert list(fields()) == ["a", "b", "twice_b"]
     assert_same_values()
     assert not Path("packed00000").exists()
-    for name in ["dust", "job_info"]:
+    for name in ["dust", "job_info", "Header"]:
         run("diff", "-r", f"native00000/{name}", f"restored/{name}")
 
 
