@@ -24,6 +24,8 @@ Quality. A field's PSNR is taken over the cells that no finer level covers, agai
 figure shown is the mean over the fields that no compressor stores exactly. Each archive must pass
 `amric verify`. A rival that exceeds the bound, or crashes, is marked in the table.
 
+Fixed rates. `--rate` gets a table of its own, beside libzfp at the same rate on each box.
+
 Particles. They get a table of their own. Positions are bounded at 1e-2 of the finest cell and other
 reals at 1e-3 of their range; integers, masses and weights are exact. SZ3 takes each column of a
 species whole, in the file's order, and need not keep particles in their cells. A constant column

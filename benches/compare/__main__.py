@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from . import __doc__ as method
-from . import arrays, particles, plots, rivals, table
+from . import arrays, particles, plots, rates, rivals, table
 from .codecs import RIVALS
 from .presets import PRESETS, Amric
 from .result import Results
@@ -47,13 +47,15 @@ def _arguments() -> argparse.Namespace:
     return arguments
 
 
-def _compare(amric: Amric, plotfile: Path, bounds: list[float], runs: int) -> Results:
-    levels = arrays.load(amric, plotfile)
+def _compare(
+    amric: Amric, plotfile: Path, levels: list[arrays.Level], bounds: list[float], runs: int
+) -> Results:
     results: Results = {}
     for rel in bounds:
         print(f"{plotfile} at {table.bound_text(rel)}", file=sys.stderr)
         for preset in PRESETS:
-            results.setdefault(f"amric {preset}", {})[rel] = amric.measure(plotfile, preset, rel)
+            own = amric.measure(plotfile, "--rel", repr(rel), "--preset", preset)
+            results.setdefault(f"amric {preset}", {})[rel] = own
         for rival in RIVALS:
             results.setdefault(rival, {})[rel] = rivals.measure(rival, levels, rel, runs)
     return results
@@ -69,10 +71,14 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         amric = Amric(arguments.amric, Path(scratch))
         paths = [path.resolve() for path in arguments.plotfiles]
-        runs = {path.name: _compare(amric, path, bounds, arguments.runs) for path in paths}
+        runs, fixed = {}, []
+        for path in paths:
+            levels = arrays.load(amric, path)
+            runs[path.name] = _compare(amric, path, levels, bounds, arguments.runs)
+            fixed.append(rates.table(amric, path, levels, arguments.runs))
         species = {path.name: particles.compare(amric, path, arguments.runs) for path in paths}
         setting = table.setting(amric.run("--version").strip())
-    tables = [table.table(name, results) for name, results in runs.items()]
+    tables = [table.table(name, results) for name, results in runs.items()] + fixed
     tables += [particles.table(name, found) for name, found in species.items() if found]
     text = "\n".join([setting, *tables])
     (output / "compare.md").write_text(text)

@@ -14,7 +14,7 @@ from .table import bound_text
 
 PANEL_INCHES = (3.9, 3.3)
 LEAST_WIDTH_INCHES = 7.5
-MARKERS = "osD^vPX"
+MARKERS = "os*D^vPX"
 
 
 def rate_distortion(runs: dict[str, Results], path: Path) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from .result import Result
 
-PRESETS = ("balanced", "fast", "sz-interp", "sz-lr")
+PRESETS = ("balanced", "fast", "mgard", "sz-interp", "sz-lr")
 
 
 @dataclass(frozen=True)
@@ -31,13 +31,13 @@ class Amric:
         """Returns a command's report."""
         return json.loads(self.run(*arguments, "--json"))
 
-    def measure(self, plotfile: Path, preset: str, rel: float) -> Result:
+    def measure(self, plotfile: Path, *coding: str) -> Result:
         """Writes and verifies a real archive, and then times the codec."""
-        archive, coding = self.scratch / "lossy.h5", ("--rel", repr(rel), "--preset", preset)
+        archive = self.scratch / "lossy.h5"
         written = self.report("compress", plotfile, "--output", archive, "--force", *coding)
         fields = self.report("verify", plotfile, archive)["fields"]
         timed = self.report("bench", "codec", plotfile, "--threads", "1", *coding)
-        shares = [f["max_error"] / f["allowed_error"] for f in fields if f["allowed_error"] > 0]
+        shares = [f["max_error"] / f["allowed_error"] for f in fields if f["allowed_error"]]
         return Result(
             ratio=written["ratio"],
             psnr=[field["psnr"] for field in fields],

@@ -20,10 +20,14 @@ def test_every_compressor_gets_a_row_and_a_point(tmp_path):
     lines = (tmp_path / "compare.md").read_text().splitlines()
     rows = [line.split(" | ") for line in lines if line.startswith("| 1e-3")]
     psnr = {row[1]: float(row[3]) for row in rows}
-    presets = [f"amric {name}" for name in ("balanced", "fast", "sz-interp", "sz-lr")]
+    presets = [f"amric {name}" for name in ("balanced", "fast", "mgard", "sz-interp", "sz-lr")]
     assert list(psnr) == [*presets, "SZ3", "ZFP", "SPERR"]
-    # Errors spread evenly within a bound of 1e-3 give 64.8 dB. ZFP stays far inside its bound.
-    assert all(64 < value < 70 or name == "ZFP" for name, value in psnr.items()), psnr
+    # Errors spread evenly within a bound of 1e-3 give 64.8 dB. Transforms stay further inside.
+    assert all(value > 64 for value in psnr.values()), psnr
+    assert all(psnr[name] < 70 for name in psnr.keys() - {"ZFP", "amric mgard"}), psnr
+    fixed = [line.split(" | ") for line in lines if line.startswith("| 8 |")]
+    assert [row[1] for row in fixed] == ["amric --rate", "zfpy"]
+    assert 7 < float(fixed[1][2]) <= 8
     for plot in ("compare-rate-distortion.svg", "compare-speed.svg"):
         assert all(f">{name}<" in (tmp_path / plot).read_text() for name in psnr)
 
