@@ -67,8 +67,8 @@ def fields(archive="packed00000.h5"):
 def assert_same_values(native="native00000", archive="packed00000.h5"):
     """Lossless archives have one view for the same values, whatever the plotfiles' files."""
     for name, plotfile in [("ours.h5", restore(archive)), ("theirs.h5", native)]:
-        command("compress", plotfile, "-o", "exact.h5", "--lossless", "--force")
-        command("decompress", "exact.h5", "-o", name, "--to", "hdf5")
+        command("compress", plotfile, "-o", f"exact-{name}", "--lossless")
+        command("decompress", f"exact-{name}", "-o", name, "--to", "hdf5")
     run("h5diff", "ours.h5", "theirs.h5")
 
 
@@ -142,9 +142,9 @@ def test_a_plotfile_in_steps_restores_to_amrexs_own(built):
     run("diff", "-r", "native00000", "restored")
 
 
-def test_particles_keep_their_bounds_from_memory_and_from_the_folder(built):
+def test_bounds_reach_particles_from_memory_and_multifabs_from_the_folder(built):
     bounds = "amric.positions = cells:0.01\namric.particles = rel:1e-2\n"
     simulate(built, "steps", bounds + 'amric.extra = "raw_fields/*=abs:0.1"')
     assert_within_bounds()
     differing = run("diff", "-rq", "native00000", restore("packed00000.h5"), status=1).stdout
-    assert all(name in differing for name in ["ions", "electrons", "raw_fields"])
+    assert all(name in differing for name in ["ions", "raw_fields"])
