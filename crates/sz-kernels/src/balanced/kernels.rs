@@ -43,7 +43,7 @@ pub fn prepare<S: InstructionSet, const CHECK: bool>(
     originals: &[Row],
     interpolants: &mut [Interpolant],
 ) -> LaneSet {
-    let mut missed = Mask::of(simd, 0);
+    let mut worst = Floats::splat(simd, 0.0);
     lines.each(
         simd,
         interpolants,
@@ -53,13 +53,13 @@ pub fn prepare<S: InstructionSet, const CHECK: bool>(
             let spline = rule.spline(terms);
             if CHECK {
                 let error = originals[target].get(simd) - rule.settle(spline);
-                missed = missed | terms.present_among(error.abs().above(rule.dead_zone));
+                worst = worst.max(terms.where_present(error.abs(), 0.0));
             }
             interpolant.spline.set(terms.where_present(spline, f32::NAN));
             interpolant.prior.set(weights.prior(terms));
         },
     );
-    missed.lanes()
+    worst.above(rule.dead_zone).lanes()
 }
 
 /// Does the work of [`interpolate`] from interpolants, and returns the summed error.
@@ -114,6 +114,7 @@ pub fn code<S: InstructionSet, C: Channel>(
     for (tap, weight) in taps.iter_mut().zip(rule.taps) {
         *tap = live.select(Floats::splat(simd, weight), zero);
     }
+    let dead_zone = live.select(Floats::splat(simd, rule.dead_zone), f32::INFINITY);
     let mut excess = zero;
     let mut rows = channel.rows(targets.len());
     for plane in 0..pass.shape[2] {
@@ -140,7 +141,7 @@ pub fn code<S: InstructionSet, C: Channel>(
 
             let codes = if C::WRITES {
                 let miss = targets[i].get(simd) - predicted;
-                let moved = coded & miss.abs().above(rule.dead_zone);
+                let moved = miss.abs().above(dead_zone);
                 let codes = moved.select((miss * rule.per_step).round(), zero);
                 rows.codes(distribution, codes.truncate());
                 codes

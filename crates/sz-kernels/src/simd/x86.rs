@@ -121,6 +121,9 @@ kernel!(
 #[inline]
 #[target_feature(enable = "avx512f")]
 pub fn gather_avx512<const N: usize>(table: &[i32; N], at: [i32; LANES]) -> [i32; LANES] {
+    if let ([low, high], []) = table.as_chunks::<LANES>() {
+        return cast(_mm512_permutex2var_epi32(cast(*low), cast(at), cast(*high)));
+    }
     let at = _mm512_and_si512(cast(at), _mm512_set1_epi32(N as i32 - 1));
     // SAFETY: the mask has left every index between 0 and N - 1.
     cast(unsafe { _mm512_i32gather_epi32::<4>(at, table.as_ptr()) })

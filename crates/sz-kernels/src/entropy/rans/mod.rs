@@ -14,6 +14,7 @@ mod channel;
 mod distribution;
 mod parts;
 mod reader;
+mod small;
 pub mod state;
 pub mod tables;
 #[cfg(test)]

@@ -3,12 +3,16 @@
 use super::channel::{Buffers, Channel, Escapes, Rows};
 use super::distribution::{Distribution, centre};
 use super::parts::Parts;
+use super::small::SmallTokens;
 use super::state::{LOWEST, States, WORD_BITS};
 use super::tables::{FIELD, FIELD_BITS, PROBABILITY_BITS, TABLES, TOTAL, Tables};
 use crate::buffer::room;
 use crate::entropy::binary::{BinaryCoder, BinaryReader};
 use crate::simd::{InstructionSet, Ints, LANES, expand, gather};
 use amric_core::wire::{Malformed, Reader};
+
+/// Rows that take fewer bits than this on average mostly have only small tokens.
+const CALM_BITS: usize = 16;
 
 /// How far a decoder has come.
 #[derive(Clone, Copy)]
@@ -23,6 +27,8 @@ pub struct RansReader<'a> {
     /// The words, followed by a row of zeros.
     words: &'a [u16],
     position: Position,
+    /// The rows that have been asked for.
+    rows: usize,
 }
 
 impl<'a> RansReader<'a> {
@@ -36,7 +42,7 @@ impl<'a> RansReader<'a> {
         let words = room(&mut buffers.words, count + LANES);
         bytemuck::cast_slice_mut(&mut words[..count]).copy_from_slice(bytes);
         words[count..].fill(0);
-        Ok(Self { escapes, words, position: Position { states, taken: 0 } })
+        Ok(Self { escapes, words, position: Position { states, taken: 0 }, rows: 0 })
     }
 
     /// The number of tokens that have escaped to the side stream.
@@ -62,8 +68,11 @@ impl Channel for RansReader<'_> {
     }
 
     #[inline(always)]
-    fn rows(&mut self, _: usize) -> impl Rows {
+    fn rows(&mut self, count: usize) -> impl Rows {
+        let calm = self.position.taken * (WORD_BITS as usize) < self.rows * CALM_BITS;
+        self.rows += count;
         Reading {
+            calm,
             tables: &TABLES,
             escapes: &mut self.escapes,
             words: self.words,
@@ -74,6 +83,7 @@ impl Channel for RansReader<'_> {
 }
 
 struct Reading<'a, 'b> {
+    calm: bool,
     tables: &'a Tables,
     escapes: &'a mut Escapes<BinaryReader<'b>>,
     words: &'a [u16],
@@ -107,8 +117,16 @@ impl Rows for Reading<'_, '_> {
     ) -> Ints<S> {
         let simd = context.simd;
         let state = Ints::load(simd, &self.position.states[0]);
-        let at = (context << PROBABILITY_BITS) | (state & (TOTAL - 1));
-        let entries = Ints::load(simd, &gather(simd, &self.tables.by_slot, at.to_array()));
+        let slots = state & (TOTAL - 1);
+        let entries = if S::AVX512
+            && self.calm
+            && let Some(entries) = SmallTokens::of(self.tables, context).by_slot(slots)
+        {
+            entries
+        } else {
+            let at = (context << PROBABILITY_BITS) | slots;
+            Ints::load(simd, &gather(simd, &self.tables.by_slot, at.to_array()))
+        };
         // x = f * (x / M) + (x % M - s), and the entry holds both f and the bracket.
         self.refill(
             (entries & FIELD) * (state >> PROBABILITY_BITS) + ((entries >> FIELD_BITS) & FIELD),

@@ -26,6 +26,8 @@ pub struct Tables {
     pub by_token: Box<[i32; CONTEXTS << TOKEN_BITS]>,
     /// By context and slot. The place counts from the token's first slot.
     pub by_slot: Box<[i32; CONTEXTS << PROBABILITY_BITS]>,
+    /// By context: the frequency of the token 0, and in the next field that of 1, which -1 has too.
+    pub small: [i32; CONTEXTS],
 }
 
 /// The tables, built on first use.
@@ -33,8 +35,10 @@ pub static TABLES: LazyLock<Tables> = LazyLock::new(|| {
     let entry =
         |token: i32, place: i32, frequency| (token << FIELD_BITS | place) << FIELD_BITS | frequency;
     let (mut by_token, mut by_slot) = (Vec::new(), Vec::new());
-    for context in 0..CONTEXTS {
+    let mut small = [0; CONTEXTS];
+    for (context, small) in small.iter_mut().enumerate() {
         let tokens = frequencies(context);
+        *small = tokens.get(1).map_or(0, |one| one.1) << FIELD_BITS | tokens[0].1;
         let escape = tokens[tokens.len() - 1].1;
         let mut entries = [entry(ESCAPE, TOTAL - escape, escape); 1 << TOKEN_BITS];
         let mut start = 0;
@@ -48,6 +52,7 @@ pub static TABLES: LazyLock<Tables> = LazyLock::new(|| {
         by_token.extend(entries);
     }
     Tables {
+        small,
         by_token: by_token.try_into().expect("each context has as many entries"),
         by_slot: by_slot.try_into().expect("each context's frequencies add up to the total"),
     }

@@ -3,8 +3,9 @@
 use super::channel::{Buffers, Channel, Rows};
 use super::distribution::Distribution;
 use super::reader::RansReader;
+use super::small::SmallTokens;
 use super::state::MAX_SHIFT;
-use super::tables::{CONTEXTS, TOTAL, frequencies};
+use super::tables::{CONTEXTS, FIELD_BITS, REACH, TABLES, TOKEN_BITS, TOTAL, frequencies};
 use super::writer::RansWriter;
 use crate::dice::Dice;
 use crate::simd::{Ints, Isa, LANES, dispatch};
@@ -20,6 +21,22 @@ fn each_context_expects_larger_tokens_than_the_one_before() {
         tokens.iter().map(|(token, frequency)| token.abs() * frequency).sum::<i32>()
     };
     assert!((0..CONTEXTS).map(mean).is_sorted());
+}
+
+#[test]
+fn small_tokens_have_the_entries_of_the_tables() {
+    for (at, &entry) in TABLES.by_slot.iter().enumerate() {
+        let (context, slot) = (at as i32 / TOTAL, at as i32 % TOTAL);
+        let token = Some(entry >> (2 * FIELD_BITS)).filter(|token| token.abs() <= 1);
+        let (read, written) = dispatch!(Isa::default(), simd => {
+            let small = SmallTokens::of(&TABLES, Ints::splat(simd, context));
+            let read = small.by_slot(Ints::splat(simd, slot)).map(|all| all.to_array()[0]);
+            (read, small.by_token(Ints::splat(simd, token.unwrap_or(0))).to_array()[0])
+        });
+        assert_eq!(read, token.map(|_| entry));
+        let place = (context << TOKEN_BITS) + token.unwrap_or(0) + REACH;
+        assert_eq!(written, TABLES.by_token[place as usize] & ((1 << (2 * FIELD_BITS)) - 1));
+    }
 }
 
 #[test]

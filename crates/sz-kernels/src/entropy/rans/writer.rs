@@ -3,6 +3,7 @@
 use super::channel::{Buffers, Channel, Escapes, Rows};
 use super::distribution::{Distribution, centre};
 use super::parts::Parts;
+use super::small::SmallTokens;
 use super::state::{LOWEST, STATE_BITS, States, WORD_BITS};
 use super::tables::{
     FIELD, FIELD_BITS, PROBABILITY_BITS, REACH, TABLES, TOKEN_BITS, TOTAL, Tables,
@@ -15,6 +16,9 @@ use crate::simd::{
 
 /// Marks a queued row that holds raw bits, with their count in the high half, instead of entries.
 const RAW: i32 = 1 << 30;
+
+/// So many rows of small tokens must come in a row before the next is expected to be one too.
+const CALM_ROWS: u32 = 4;
 
 /// The writing end. ANS works last in, first out, so rows wait in a queue until all are known.
 pub struct RansWriter<'a> {
@@ -107,6 +111,7 @@ impl Channel for RansWriter<'_> {
             escapes: &mut self.escapes,
             queue,
             next: self.queued,
+            large: 0,
             queued: &mut self.queued,
         }
     }
@@ -117,6 +122,8 @@ struct Writing<'a> {
     escapes: &'a mut Escapes<BinaryWriter>,
     queue: &'a mut [Row],
     next: usize,
+    /// A bit for each row so far, the latest lowest: whether it had a token that is not small.
+    large: u32,
     queued: &'a mut usize,
 }
 
@@ -137,6 +144,13 @@ impl Rows for Writing<'_> {
     ) -> Ints<S> {
         let simd = codes.simd;
         let tokens = if let Some(shift) = shift { (codes + centre(shift)) >> shift } else { codes };
+        if S::AVX512 && shift.is_none() {
+            self.large = self.large << 1 | u32::from((tokens.above(1) | tokens.below(-1)).any());
+            if self.large.trailing_zeros() >= CALM_ROWS {
+                self.push(SmallTokens::of(self.tables, context).by_token(tokens));
+                return codes;
+            }
+        }
         let at = (context << TOKEN_BITS) + tokens.max(-REACH).min(REACH) + REACH;
         let entries = Ints::load(simd, &gather(simd, &self.tables.by_token, at.to_array()));
         self.push(entries & (FIELD << FIELD_BITS | FIELD));
