@@ -96,7 +96,8 @@ impl Conserver {
         if !(balance.magnitude.is_finite() && balance.deficit.is_finite()) {
             return None;
         }
-        if balance.deficit.abs() <= tolerance {
+        let is_kept = |now: &Balance| now.deficit.abs() <= tolerance && now.resolves(tolerance);
+        if is_kept(&balance) {
             return Some(balance.into());
         }
 
@@ -124,13 +125,18 @@ impl Conserver {
                 continue;
             };
             balance.deficit -= direction * gain;
-            if balance.deficit.abs() <= tolerance {
-                shifts.push(shift);
+            balance.scatter += gain;
+            if !is_kept(&balance) {
+                shift.apply(restored);
+                if !balance.resolves(tolerance) {
+                    balance = Balance::measure(isa, gatherer, restored);
+                }
+            }
+            shifts.push(shift);
+            if is_kept(&balance) {
                 shift::write_all(&shifts, reached, out);
                 return Some(balance.into());
             }
-            shift.apply(restored);
-            shifts.push(shift);
         }
         None
     }

@@ -4,6 +4,9 @@ use super::cells::{Cell, Gatherer, WAYS};
 use crate::simd::{Isa, dispatch};
 use amric_core::Real;
 
+/// Well above the share of its terms' magnitudes that a sum over a chunk loses.
+const ROUNDING: f64 = 1024.0 * f64::EPSILON;
+
 /// The sums over a chunk's finite, uncovered cells, each cell times its weight.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Sums {
@@ -22,31 +25,41 @@ pub struct Balance {
     /// The original less the restored values.
     pub deficit: f64,
     pub magnitude: f64,
+    /// The sum of the magnitudes of the deficit's terms, of which rounding takes a share.
+    pub scatter: f64,
 }
 
 impl From<Balance> for Sums {
-    fn from(Balance { original, deficit, magnitude }: Balance) -> Self {
+    fn from(Balance { original, deficit, magnitude, .. }: Balance) -> Self {
         Self { original, restored: original - deficit, magnitude }
     }
 }
 
 impl Balance {
     pub fn measure<T: Real>(isa: Isa, gatherer: &mut Gatherer<'_, T>, restored: &[T]) -> Self {
-        let mut ways = [[0.0; WAYS]; 3];
+        let mut ways = [[0.0; WAYS]; 4];
         gatherer.for_batches(restored, |cells| {
             ways = dispatch!(isa, _ => {
-                let [mut originals, mut deficits, mut magnitudes] = ways;
+                let [mut originals, mut deficits, mut magnitudes, mut scatters] = ways;
                 cells.for_each(#[inline(always)] |way, Cell { original, restored, weight }| {
                     let finite = original.abs() <= f64::MAX;
                     let weighted = if finite { original } else { 0.0 } * weight;
                     originals[way] += weighted;
                     magnitudes[way] += weighted.abs();
-                    deficits[way] += if finite { original - restored.to_f64() } else { 0.0 } * weight;
+                    let deficit = if finite { original - restored.to_f64() } else { 0.0 } * weight;
+                    deficits[way] += deficit;
+                    scatters[way] += deficit.abs();
                 });
-                [originals, deficits, magnitudes]
+                [originals, deficits, magnitudes, scatters]
             });
         });
-        let [original, deficit, magnitude] = ways.map(|sums| sums.iter().sum());
-        Self { original, deficit, magnitude }
+        let [original, deficit, magnitude, scatter] = ways.map(|sums| sums.iter().sum());
+        Self { original, deficit, magnitude, scatter }
+    }
+
+    /// Whether rounding leaves the deficit exact enough to compare with `tolerance`. It does not
+    /// where errors that are far larger than the values cancel each other.
+    pub fn resolves(&self, tolerance: f64) -> bool {
+        self.scatter * ROUNDING <= tolerance
     }
 }
