@@ -62,7 +62,7 @@ impl Coder for Balanced {
         let smoothness = Smoothness::new(boxes, &lattice);
         let axes = smoothness.axes(grid.bits);
         let schedule = schedules.get(grid, &axes);
-        sweep.tuner.begin(smoothness.roughness(axes[axes.len() - 1]));
+        sweep.tuner.begin(smoothness.roughness(axes[axes.len() - 1]), context.cancel_bias);
 
         let mut exact = ExactRuns::default();
         if !(TiledChunk { isa, grid, schedule, lattice, tiles }).load(boxes) {

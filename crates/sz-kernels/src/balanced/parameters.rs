@@ -18,10 +18,6 @@ pub const LIFT_DIVISOR: f32 = 256.0;
 /// The largest size of a stored number.
 pub const MAX_PARAMETER: i32 = 127;
 
-/// Where the slack has room for it, a miss may pass the limit by this share of it and still get the
-/// code 0, which is far cheaper than 1 in a smooth field.
-const DEAD_ZONE: f32 = 0.075;
-
 /// The parameters of a pass. Each is stored as its change from the pass before.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Parameters {
@@ -54,14 +50,17 @@ impl Parameters {
     }
 
     /// Quantizing whole numbers in steps of `2 * limit + 1` errs by at most `limit`.
-    pub fn rule(&self, lattice: &Lattice) -> Rule {
+    ///
+    /// A miss may pass the limit by the share `leeway` of it and still get the code 0, as far as the
+    /// slack has room.
+    pub fn rule(&self, lattice: &Lattice, leeway: f32) -> Rule {
         let (slack, ends) = (lattice.slack, lattice.ends());
         let [curvature, slope, taps @ ..]: [f32; SPLINE_WEIGHTS + TAPS] =
             std::array::from_fn(|i| self.weights[i] as f32 / DIVISORS[i]);
         let limit = self.limit(slack) as f32;
         let step = 2.0 * limit + 1.0;
         let lift = (self.lift * slack) as f32 / LIFT_DIVISOR;
-        let dead_zone = (limit + (limit * DEAD_ZONE).floor()).min(slack as f32);
+        let dead_zone = (limit + (limit * leeway).floor()).min(slack as f32);
         Rule { curvature, slope, lift, taps, dead_zone, step, per_step: 1.0 / step, ends }
     }
 }

@@ -54,7 +54,7 @@ impl Sweep {
                 parameters
             };
             parameters.exchange(channel.side(), &mut changes, next);
-            let stage = Stage { pass, rule: parameters.rule(&lattice) };
+            let stage = Stage { pass, rule: parameters.rule(&lattice, self.tuner.leeway) };
             self.traces.begin(pass);
             dispatch!(isa, simd => {
                 for group in 0..grid.groups() {

@@ -20,6 +20,9 @@ const LIFT_GAIN: f32 = 3.0;
 /// The share of a lift that the next pass keeps, against a drift that repeats.
 const LIFT_MEMORY: f32 = 0.5;
 
+/// See [`Parameters::rule`]. In a smooth field the code 0 is far cheaper than 1.
+const LEEWAY: f32 = 0.075;
+
 /// New weights are not worth their bytes for fewer targets than this.
 const MIN_TARGETS: usize = 512;
 /// A sample has about this many rows, from so many groups or more, but only one group in so many.
@@ -34,12 +37,15 @@ pub struct Tuner {
     roughness: f32,
     /// The restored less the original points, summed over the passes so far.
     pub excess: f32,
+    pub leeway: f32,
     fitter: Fitter,
 }
 
 impl Tuner {
-    /// Starts a chunk.
-    pub fn begin(&mut self, roughness: f32) {
+    /// Starts a chunk. Only `plain` values get leeway: mapped ones gain nothing by it, and their sum
+    /// would cost more to conserve.
+    pub fn begin(&mut self, roughness: f32, plain: bool) {
+        self.leeway = if plain { LEEWAY } else { 0.0 };
         (self.roughness, self.excess) = (roughness, 0.0);
     }
 
