@@ -45,7 +45,7 @@ pub struct SpeciesPart<'a> {
 }
 
 enum Form {
-    Folder(Recipe),
+    Folder(Box<Recipe>),
     /// The original HDF5 file, whose side bytes are all its structure.
     SameFile(Vec<LevelMap>),
     NewFile,
@@ -174,7 +174,7 @@ impl<'a> Destination<'a> {
             }
             Origin::Memory | Origin::File { .. } => Recipe::standard(self.outline()),
         };
-        self.form = Form::Folder(recipe);
+        self.form = Form::Folder(recipe.into());
         Ok(())
     }
 

@@ -162,7 +162,7 @@ mod tests {
             levels: (0..6).map(level).collect(),
         });
         let values: Vec<_> = (0..512).map(|n| f64::from(n).sqrt()).collect();
-        (0..6).for_each(|level| _ = snapshot.add(level, 0, 0..1, BoxValues::host(cube, &values)));
+        (0..6).for_each(|level| snapshot.add(level, 0, 0..1, BoxValues::host(cube, &values)));
         let (folder, mut engine) = (tempfile::tempdir().unwrap(), Engine::cpu(1).unwrap());
         let (path, mut options) =
             (folder.path().join("a.h5"), CompressOptions::new(Bound::Abs(0.01)));
