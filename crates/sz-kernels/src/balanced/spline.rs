@@ -83,14 +83,14 @@ impl<'a> Lines<'a> {
         for (row, &place) in tile.iter().zip(&pass.line_places) {
             rows[usize::from(place)].set(row.get(simd));
         }
-        for line in 0..lines * planes {
-            let line = &mut rows[line * (length + HALO_ROWS)..][..length + HALO_ROWS];
-            for place in [0, length + 1, length + 2] {
-                line[place].set(Row::MISSING.get(simd));
+        if length == 1 {
+            // The second cell after the line lies two blocks on, and counts as missing.
+            for line in rows.as_chunks_mut::<{ 1 + HALO_ROWS }>().0 {
+                line[HALO_ROWS].set(Row::MISSING.get(simd));
             }
         }
         for (links, moves) in [&grid.below, &grid.above].into_iter().zip(&pass.halo_moves) {
-            fetch(simd, &links[pass.axes[0]][group], tiles.all(), moves, rows);
+            fetch(simd, &links[pass.axes[0]][group], tiles.all(), moves, rows, Some(f32::NAN));
         }
 
         let (present, whole) = (grid.present_in(group), grid.whole[group]);

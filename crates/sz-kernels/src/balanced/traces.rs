@@ -106,7 +106,7 @@ impl Traces {
                 *slot = set.map_or(NO_SLOT, |set| set * LANES as u32 + *slot % LANES as u32);
             }
             let faces = Groups { rows: &self.faces, stride: pass.face_rows.len() };
-            fetch(simd, &from, faces, moves, own.as_flattened_mut());
+            fetch(simd, &from, faces, moves, own.as_flattened_mut(), None);
         }
         own
     }

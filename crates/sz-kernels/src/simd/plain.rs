@@ -6,7 +6,16 @@ fn members(lanes: LaneSet) -> impl Iterator<Item = usize> {
     (0..LANES).filter(move |lane| lanes >> lane & 1 == 1)
 }
 
-pub fn fetch(from: &Slots, source: Groups<'_>, moves: &[Move], to: &mut [Row]) {
+/// Fills the places of `moves` with `blank`, if there is one.
+#[inline(always)]
+pub fn clear(moves: &[Move], to: &mut [Row], blank: Option<f32>) {
+    if let Some(blank) = blank {
+        moves.iter().for_each(|step| to[usize::from(step.to)] = Row([blank; LANES]));
+    }
+}
+
+pub fn fetch(from: &Slots, source: Groups<'_>, moves: &[Move], to: &mut [Row], blank: Option<f32>) {
+    clear(moves, to, blank);
     for (lane, &slot) in from.iter().enumerate().filter(|(_, slot)| **slot != NO_SLOT) {
         let rows = &source.rows[slot as usize / LANES * source.stride..];
         for &Move { from: row, to: place } in moves {

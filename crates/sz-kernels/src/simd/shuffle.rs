@@ -22,7 +22,7 @@ macro_rules! prefer_x86 {
 }
 
 /// Makes each of `moves`, giving each lane the number of the slot that `from` names for it. Lanes
-/// with [`NO_SLOT`](super::NO_SLOT) are left as they are.
+/// with [`NO_SLOT`](super::NO_SLOT) get `blank`, or without one are left as they are.
 #[inline(always)]
 pub fn fetch<S: InstructionSet>(
     simd: S,
@@ -30,9 +30,10 @@ pub fn fetch<S: InstructionSet>(
     source: Groups<'_>,
     moves: &[Move],
     to: &mut [Row],
+    blank: Option<f32>,
 ) {
-    prefer_x86!(simd, fetch_avx512, fetch_avx2, from, source, moves, to);
-    plain::fetch(from, source, moves, to)
+    prefer_x86!(simd, fetch_avx512, fetch_avx2, from, source, moves, to, blank);
+    plain::fetch(from, source, moves, to, blank)
 }
 
 /// Hands the first of `words`, in order, to the lanes of `lanes`. The other lanes get anything.

@@ -38,12 +38,13 @@ fn rows_are_fetched_gathered_and_transposed_as_in_the_plain_form() {
         (numbered_rows(40), from_fn::<_, 64, _>(|i| 3 * i as i32), Dice(1));
     let source = Groups { rows: &rows, stride: 10 };
     for isa in Isa::available().repeat(50) {
+        let (slots, blank) = (16 * dice.below(5) as u32, [None, Some(-1.0)][dice.below(2)]);
         let from =
-            from_fn(|_| Some(dice.below(80) as u32).filter(|&slot| slot < 64).unwrap_or(NO_SLOT));
+            from_fn(|_| Some(dice.below(80) as u32).filter(|&slot| slot < slots).unwrap_or(NO_SLOT));
         let moves = [(0, 3), (9, 0), (4, 17)].map(|(from, to)| Move { from, to });
         let (mut found, mut expected) = (numbered_rows(20), numbered_rows(20));
-        dispatch!(isa, simd => shuffle::fetch(simd, &from, source, &moves, &mut found));
-        plain::fetch(&from, source, &moves, &mut expected);
+        dispatch!(isa, simd => shuffle::fetch(simd, &from, source, &moves, &mut found, blank));
+        plain::fetch(&from, source, &moves, &mut expected, blank);
         assert_eq!(numbers(&found), numbers(&expected));
 
         let (taken, given) = (from_fn(|_| dice.below(40) as u16), from_fn(|i| (i * 7 % 20) as u16));

@@ -1,5 +1,6 @@
 //! The lane operations in AVX-512, and in AVX2 on two halves of eight lanes.
 
+use super::plain;
 use super::row::{Groups, LANES, LaneSet, Move, NO_SLOT, Row, Slots};
 use bytemuck::cast;
 use fearless_simd::kernel;
@@ -33,27 +34,51 @@ fn halves(row: &mut Row) -> &mut [__m256; 2] {
     bytemuck::cast_mut(row)
 }
 
+/// The slots nearly always lie in two groups, so one round over the moves serves two.
 #[inline]
 #[target_feature(enable = "avx512f")]
-pub fn fetch_avx512(from: &Slots, source: Groups<'_>, moves: &[Move], to: &mut [Row]) {
+pub fn fetch_avx512(
+    from: &Slots,
+    source: Groups<'_>,
+    moves: &[Move],
+    to: &mut [Row],
+    mut blank: Option<f32>,
+) {
     let slots: __m512i = cast(*from);
     let groups = _mm512_srli_epi32::<4>(slots);
     let mut left = _mm512_cmpneq_epi32_mask(slots, _mm512_set1_epi32(NO_SLOT as i32));
-    while left != 0 {
-        let group = from[left.trailing_zeros() as usize] as usize / LANES;
-        let lanes = _mm512_cmpeq_epi32_mask(groups, _mm512_set1_epi32(group as i32));
-        left &= !lanes;
-        let rows = &source.rows[group * source.stride..];
+    while left != 0 || blank.is_some() {
+        let mut next = || {
+            let group = from.get(left.trailing_zeros() as usize).map_or(0, |slot| slot >> 4);
+            let lanes = left & _mm512_cmpeq_epi32_mask(groups, _mm512_set1_epi32(group as i32));
+            left &= !lanes;
+            (lanes, &source.rows[group as usize * source.stride..][..source.stride])
+        };
+        let ((lanes, rows), (other_lanes, other_rows)) = (next(), next());
+        let merge = |old: __m512, row: u16| {
+            let new = _mm512_mask_permutexvar_ps(old, lanes, slots, cast(rows[usize::from(row)]));
+            let other = cast(other_rows[usize::from(row)]);
+            cast(_mm512_mask_permutexvar_ps(new, other_lanes, slots, other))
+        };
+        let blank = blank.take().map(|blank| _mm512_set1_ps(blank));
         for &Move { from: row, to: place } in moves {
-            let (row, place) = (cast(rows[usize::from(row)]), &mut to[usize::from(place)]);
-            *place = cast(_mm512_mask_permutexvar_ps(cast(*place), lanes, slots, row));
+            let place = &mut to[usize::from(place)];
+            *place = merge(blank.unwrap_or(cast(*place)), row);
         }
     }
 }
 
 kernel!(
     #[inline(always)]
-    pub fn fetch_avx2(_t: Avx2, from: &Slots, source: Groups<'_>, moves: &[Move], to: &mut [Row]) {
+    pub fn fetch_avx2(
+        _t: Avx2,
+        from: &Slots,
+        source: Groups<'_>,
+        moves: &[Move],
+        to: &mut [Row],
+        blank: Option<f32>,
+    ) {
+        plain::clear(moves, to, blank);
         for (half, from) in from.as_chunks::<HALF>().0.iter().enumerate() {
             let slots: __m256i = cast(*from);
             let octets = _mm256_srli_epi32::<3>(slots);
