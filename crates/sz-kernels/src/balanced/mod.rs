@@ -9,6 +9,7 @@ mod anchors;
 mod context;
 mod fit;
 mod grid;
+mod intake;
 mod kernels;
 mod parameters;
 mod passes;
@@ -29,6 +30,7 @@ use crate::points::Lattice;
 use crate::simd::Isa;
 use amric_core::wire::{Malformed, Reader};
 use amric_core::{IndexBox, Real, View};
+use intake::Intake;
 use smoothness::Smoothness;
 use sweep::Sweep;
 use tiles::TiledChunk;
@@ -56,25 +58,27 @@ impl Coder for Balanced {
     ) -> Option<Encoded> {
         let Self { grid, schedules, tiles, sweep, buffers } = self;
         let isa = context.isa;
-        let tolerance = Tolerance::measure(isa, boxes, bound)?;
         let regions: Vec<IndexBox> = boxes.iter().map(|view| view.region).collect();
-        let lattice = Lattice::new(tolerance, T::PRECISION).filter(|_| grid.plan(&regions))?;
+        grid.plan(&regions).then_some(())?;
+        let Intake { tolerance, lattice, fixed, finite } =
+            Intake::stage(isa, grid, boxes, bound, tiles)?;
         let smoothness = Smoothness::new(boxes, &lattice);
         let axes = smoothness.axes(grid.bits);
         let schedule = schedules.get(grid, &axes);
         sweep.tuner.begin(smoothness.roughness(axes[axes.len() - 1]), context.cancel_bias);
 
         let mut exact = ExactRuns::default();
-        if !(TiledChunk { isa, grid, schedule, lattice, tiles }).load(boxes) {
+        if !finite {
             let values = boxes.iter().flat_map(View::rows).flatten().enumerate();
             let special = values.filter(|(_, value)| !value.to_f64().is_finite());
             special.for_each(|(cell, &value)| exact.push(cell, value));
             grid.remove(&exact);
         }
         tolerance.write::<T>(out);
-        passes::write_axes(&axes, out);
+        passes::write_axes(&axes, fixed, out);
         exact.write::<T>(out);
         let mut chunk = TiledChunk { isa, grid, schedule, lattice, tiles };
+        chunk.load();
         write(sweep, &mut chunk, RansWriter::new(buffers), out);
         Some(Encoded::new(tolerance.range))
     }
@@ -88,10 +92,11 @@ impl Coder for Balanced {
     ) -> Result<(), Malformed> {
         let Self { grid, schedules, tiles, sweep, buffers } = self;
         let tolerance = Tolerance::read_varied::<T>(input)?;
-        let lattice = Lattice::new(tolerance, T::PRECISION).filter(|_| grid.plan(boxes));
-        let lattice =
-            lattice.ok_or(Malformed("the codec does not serve this bound or these boxes"))?;
-        let schedule = schedules.get(grid, &passes::read_axes(input, grid)?);
+        grid.plan(boxes).then_some(()).ok_or(Malformed("the codec does not serve these boxes"))?;
+        let (axes, fixed) = passes::read_axes(input, grid)?;
+        let lattice = if fixed { Lattice::fixed } else { Lattice::new }(tolerance, T::PRECISION);
+        let lattice = lattice.ok_or(Malformed("the codec does not serve this bound"))?;
+        let schedule = schedules.get(grid, &axes);
         let exact = ExactRuns::read::<T>(input, boxes.iter().map(IndexBox::cells).sum())?;
         grid.remove(&exact);
 

@@ -5,10 +5,11 @@
 
 use super::grid::{BlockGrid, PlacedBox};
 use super::tiles::{TiledChunk, Tiles};
-use crate::points::Lattice;
-use crate::simd::{AHEAD, LANES, Square, dispatch, prefetch, transpose};
-use amric_core::{Real, View};
-use fearless_simd::{f32x8, prelude::*};
+use crate::points::{Lattice, widened};
+use crate::scan::{plain_range, plain_zeros};
+use crate::simd::{AHEAD, Isa, LANES, Square, dispatch, greater, lesser, prefetch, transpose};
+use amric_core::{Range, Real, View};
+use fearless_simd::{f32x8, f64x8, prelude::*};
 use std::array::from_fn;
 
 /// The run of cells that is converted without a loop: the side of a cubic block.
@@ -26,15 +27,24 @@ struct Patch {
     side: usize,
 }
 
+impl Tiles {
+    /// Stages the points of the boxes' values. Returns the values' range, if all points are finite.
+    pub fn stage<T: Real>(
+        &mut self,
+        isa: Isa,
+        grid: &BlockGrid,
+        lattice: Lattice,
+        boxes: &[View<'_, T>],
+    ) -> Option<Range> {
+        let staging = bytemuck::cast_slice_mut(&mut self.rows[self.stride..]);
+        dispatch!(isa, portable simd => stage(simd, grid, lattice, boxes, staging))
+    }
+}
+
 impl TiledChunk<'_> {
-    /// Fills the tiles from the boxes. Returns whether all values are finite.
-    pub fn load<T: Real>(&mut self, boxes: &[View<'_, T>]) -> bool {
-        self.tiles.prepare(self.grid);
-        let Self { isa, grid, lattice, .. } = *self;
-        let staging = bytemuck::cast_slice_mut(&mut self.tiles.rows[self.tiles.stride..]);
-        let finite = dispatch!(isa, portable simd => stage(simd, grid, lattice, boxes, staging));
+    /// Fills the tiles from the staged points.
+    pub fn load(&mut self) {
         self.turn(true);
-        finite
     }
 
     /// Writes the boxes' values one after another.
@@ -75,10 +85,12 @@ fn stage<S: Simd, T: Real>(
     lattice: Lattice,
     boxes: &[View<'_, T>],
     to: &mut [f32],
-) -> bool {
+) -> Option<Range> {
     // Any value that is not finite makes this NaN.
     let mut poison = f32x8::splat(simd, 0.0);
-    let (mut finite, plane) = (true, grid.cell([0, 0, 1]));
+    let [mut low, mut high] =
+        [f64x8::splat(simd, f64::INFINITY), f64x8::splat(simd, f64::NEG_INFINITY)];
+    let (mut finite, mut rest, plane) = (true, Range::EMPTY, grid.cell([0, 0, 1]));
     for (placed, &View { values, row_stride, plane_stride, .. }) in grid.boxes.iter().zip(boxes) {
         for_patches(
             grid,
@@ -92,7 +104,9 @@ fn stage<S: Simd, T: Real>(
                         let at = first + run + line * row_stride;
                         prefetch(values, at + AHEAD.max(RUN * row_stride), 1);
                         prefetch(to, run + line * side + plane, 1);
-                        let points = lattice.points(simd, &values[at..at + RUN]);
+                        let values = widened(simd, &values[at..at + RUN]);
+                        (low, high) = (lesser(values, low), greater(values, high));
+                        let points = lattice.points(values);
                         poison += points * 0.0;
                         points.store_slice(&mut to[run + line * side..][..RUN]);
                     }
@@ -104,17 +118,25 @@ fn stage<S: Simd, T: Real>(
                         &lattice,
                         &values[first + line * row_stride..][done..width],
                         points,
+                        &mut rest,
                     );
                 }
             },
         );
     }
-    finite && poison.simd_eq(poison).all_true()
+    let range = Range { min: low.reduce_min(), max: high.reduce_max() }.union(rest);
+    (finite && poison.simd_eq(poison).all_true()).then(|| plain_zeros(range))
 }
 
-/// Converts less than a run, and returns whether it is finite.
+/// Converts less than a run, widens `range` to it, and returns whether it is finite.
 #[inline(never)]
-fn stage_rest<T: Real>(lattice: &Lattice, values: &[T], points: &mut [f32]) -> bool {
+fn stage_rest<T: Real>(
+    lattice: &Lattice,
+    values: &[T],
+    points: &mut [f32],
+    range: &mut Range,
+) -> bool {
+    *range = range.union(plain_range(values));
     points.iter_mut().zip(values).fold(true, |finite, (point, value)| {
         *point = lattice.point(value.to_f64());
         finite & point.is_finite()

@@ -4,6 +4,8 @@
 //! Writer and reader have one interface. Each call takes the value to write and returns the value
 //! that the stream holds, so one piece of code describes both directions.
 
+use std::hint::select_unpredictable;
+
 /// Probabilities are fractions of 2 to this power.
 const PROBABILITY_BITS: u32 = 16;
 const EVEN: u32 = 1 << (PROBABILITY_BITS - 1);
@@ -42,11 +44,8 @@ pub trait BinaryCoder {
         // old bits are forgotten.
         let shift = (probability.seen + 2).ilog2();
         probability.seen += u16::from(shift < SLOWEST_SHIFT);
-        probability.set = if value {
-            probability.set + (!probability.set >> shift)
-        } else {
-            probability.set - (probability.set >> shift)
-        };
+        let set = probability.set;
+        probability.set = select_unpredictable(value, set + (!set >> shift), set - (set >> shift));
         value
     }
 

@@ -1,7 +1,7 @@
 //! Moves values between the boxes and the blocks of level 0, where they are points of the lattice.
 
 use super::placement::{Patch, Placement};
-use crate::points::Lattice;
+use crate::points::{Lattice, widened};
 use crate::simd::{AHEAD, prefetch};
 use amric_core::{Real, View};
 use fearless_simd::{Simd, f32x8, prelude::*};
@@ -35,7 +35,7 @@ pub fn load<S: Simd, T: Real>(
                     for line in 0..lines {
                         let at = first + run + line * row_stride;
                         prefetch(values, at + AHEAD.max(RUN * row_stride), 1);
-                        let found = lattice.points(simd, &values[at..][..RUN]);
+                        let found = lattice.points(widened(simd, &values[at..][..RUN]));
                         poison += found * 0.0;
                         found.store_slice(&mut points[staged + run + line * side..][..RUN]);
                     }

@@ -39,8 +39,9 @@ fn rows_are_fetched_gathered_and_transposed_as_in_the_plain_form() {
     let source = Groups { rows: &rows, stride: 10 };
     for isa in Isa::available().repeat(50) {
         let (slots, blank) = (16 * dice.below(5) as u32, [None, Some(-1.0)][dice.below(2)]);
-        let from =
-            from_fn(|_| Some(dice.below(80) as u32).filter(|&slot| slot < slots).unwrap_or(NO_SLOT));
+        let from = from_fn(|_| {
+            Some(dice.below(80) as u32).filter(|&slot| slot < slots).unwrap_or(NO_SLOT)
+        });
         let moves = [(0, 3), (9, 0), (4, 17)].map(|(from, to)| Move { from, to });
         let (mut found, mut expected) = (numbered_rows(20), numbered_rows(20));
         dispatch!(isa, simd => shuffle::fetch(simd, &from, source, &moves, &mut found, blank));
