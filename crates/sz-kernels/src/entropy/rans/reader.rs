@@ -118,20 +118,19 @@ impl Rows for Reading<'_, '_> {
         let simd = context.simd;
         let state = Ints::load(simd, &self.position.states[0]);
         let slots = state & (TOTAL - 1);
-        let entries = if S::AVX512
+        let [frequency, place, tokens] = if S::AVX512
             && self.calm
-            && let Some(entries) = SmallTokens::of(self.tables, context).by_slot(slots)
+            && let Some(found) = SmallTokens::of(self.tables, context).by_slot(slots)
         {
-            entries
+            found
         } else {
             let at = (context << PROBABILITY_BITS) | slots;
-            Ints::load(simd, &gather(simd, &self.tables.by_slot, at.to_array()))
+            let entries = Ints::load(simd, &gather(simd, &self.tables.by_slot, at.to_array()));
+            let tokens = self.escapes.exchange(entries, entries >> (2 * FIELD_BITS));
+            [entries & FIELD, (entries >> FIELD_BITS) & FIELD, tokens]
         };
-        // x = f * (x / M) + (x % M - s), and the entry holds both f and the bracket.
-        self.refill(
-            (entries & FIELD) * (state >> PROBABILITY_BITS) + ((entries >> FIELD_BITS) & FIELD),
-        );
-        let tokens = self.escapes.exchange(entries, entries >> (2 * FIELD_BITS));
+        // x = f * (x / M) + (x % M - s), and the place is the bracket.
+        self.refill(frequency * (state >> PROBABILITY_BITS) + place);
         let Some(shift) = shift else { return tokens };
         let state = Ints::load(simd, &self.position.states[0]);
         let rest = state >> shift;

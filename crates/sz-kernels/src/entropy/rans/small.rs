@@ -29,17 +29,21 @@ impl<S: InstructionSet> SmallTokens<S> {
         tokens.below(0).select(minus, tokens.above(0).select(plus, self.zero))
     }
 
-    /// What [`Tables::by_slot`] has for `slots`, if they are all those of small tokens.
+    /// The frequency, place and token that [`Tables::by_slot`] has for `slots`, if they are all those
+    /// of small tokens.
     #[inline(always)]
-    pub fn by_slot(&self, slots: Ints<S>) -> Option<Ints<S>> {
-        const TOKEN: i32 = 1 << (2 * FIELD_BITS);
+    pub fn by_slot(&self, slots: Ints<S>) -> Option<[Ints<S>; 3]> {
         let past_zero = slots - self.zero;
         let past_plus = past_zero - self.one;
         if (past_plus - self.one).above(-1).any() {
             return None;
         }
-        let (plus, minus) = ((past_zero << FIELD_BITS) | TOKEN, (past_plus << FIELD_BITS) | -TOKEN);
-        let nonzero = past_plus.below(0).select(plus, minus) | self.one;
-        Some(past_zero.below(0).select((slots << FIELD_BITS) | self.zero, nonzero))
+        let (zero, plus) = (past_zero.below(0), past_plus.below(0));
+        let sign = plus.select(Ints::splat(slots.simd, 1), Ints::splat(slots.simd, -1));
+        Some([
+            zero.select(self.zero, self.one),
+            zero.select(slots, plus.select(past_zero, past_plus)),
+            zero.select(Ints::splat(slots.simd, 0), sign),
+        ])
     }
 }

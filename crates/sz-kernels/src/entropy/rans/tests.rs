@@ -5,7 +5,7 @@ use super::distribution::Distribution;
 use super::reader::RansReader;
 use super::small::SmallTokens;
 use super::state::MAX_SHIFT;
-use super::tables::{CONTEXTS, FIELD_BITS, REACH, TABLES, TOKEN_BITS, TOTAL, frequencies};
+use super::tables::{CONTEXTS, FIELD, FIELD_BITS, REACH, TABLES, TOKEN_BITS, TOTAL, frequencies};
 use super::writer::RansWriter;
 use crate::dice::Dice;
 use crate::simd::{Ints, Isa, LANES, dispatch};
@@ -30,10 +30,10 @@ fn small_tokens_have_the_entries_of_the_tables() {
         let token = Some(entry >> (2 * FIELD_BITS)).filter(|token| token.abs() <= 1);
         let (read, written) = dispatch!(Isa::default(), simd => {
             let small = SmallTokens::of(&TABLES, Ints::splat(simd, context));
-            let read = small.by_slot(Ints::splat(simd, slot)).map(|all| all.to_array()[0]);
+            let read = small.by_slot(Ints::splat(simd, slot)).map(|all| all.map(|field| field.to_array()[0]));
             (read, small.by_token(Ints::splat(simd, token.unwrap_or(0))).to_array()[0])
         });
-        assert_eq!(read, token.map(|_| entry));
+        assert_eq!(read, token.map(|token| [entry & FIELD, entry >> FIELD_BITS & FIELD, token]));
         let place = (context << TOKEN_BITS) + token.unwrap_or(0) + REACH;
         assert_eq!(written, TABLES.by_token[place as usize] & ((1 << (2 * FIELD_BITS)) - 1));
     }
