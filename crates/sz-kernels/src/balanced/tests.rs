@@ -24,12 +24,20 @@ fn the_largest_residuals_round_to_the_nearest_step() {
 
 #[test]
 fn a_point_moved_by_the_slack_keeps_the_bound() {
+    assert!(lattices_that_keep_the_bound(Lattice::new) > 150);
+    assert!(lattices_that_keep_the_bound(Lattice::fixed) > 75);
+}
+
+/// Checks all the lattices that `lattice` gives for some ranges and bounds, and counts them.
+fn lattices_that_keep_the_bound(lattice: fn(Tolerance, Precision) -> Option<Lattice>) -> usize {
     let mut dice = Dice(3);
     let mut served = 0;
-    for (min, max) in [(0.0, 1.0), (-3e30, 5e29), (1000.0, 1000.5), (-2e-38, -1e-44)] {
+    for (min, max) in
+        [(0.0, 1.0), (-3e30, 5e29), (1000.0, 1000.5), (3.0, 4.0), (-2e-38, -1e-44), (0.0, 1e-42)]
+    {
         let range = Range { min: f64::from(min as f32), max: f64::from(max as f32) };
         for bound in (0..60).map(|i| range.span() * 0.7f64.powi(i - 5)) {
-            let Some(lattice) = Lattice::new(Tolerance { bound, range }, Precision::F32) else {
+            let Some(lattice) = lattice(Tolerance { bound, range }, Precision::F32) else {
                 continue;
             };
             served += 1;
@@ -44,7 +52,7 @@ fn a_point_moved_by_the_slack_keeps_the_bound() {
             }
         }
     }
-    assert!(served > 150, "{served}");
+    served
 }
 
 #[test]

@@ -118,8 +118,9 @@ impl Traces {
         self.sets.push(self.latest);
         let first = self.latest as usize * pass.face_rows.len();
         let faces = &mut room(&mut self.faces, first + pass.face_rows.len())[first..];
+        let own = self.own.as_flattened();
         for (face, &row) in faces.iter_mut().zip(&pass.face_rows) {
-            face.set(self.own.as_flattened()[usize::from(row)].get(simd));
+            face.set(own[usize::from(row)].get(simd));
         }
     }
 
