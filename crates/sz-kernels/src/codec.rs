@@ -48,4 +48,6 @@ codecs! {
     Repeats = 9, "repeats";
     /// `lossless` for the values that no earlier cell has, for boxes that overlap.
     Copies = 10, "copies";
+    /// `balanced` on a lattice that the bound alone fixes.
+    BalancedFixed = 11, "balanced";
 }

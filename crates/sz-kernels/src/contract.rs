@@ -1,5 +1,6 @@
 //! What every codec is given, and what it promises.
 
+use crate::codec::Codec;
 use crate::layout::Layout;
 use crate::rms::SquaredErrors;
 use crate::scan;
@@ -67,17 +68,23 @@ pub struct Encoded {
     pub largest_error: Option<f64>,
     /// The squared errors, under a limit on their mean.
     pub squared_errors: Option<SquaredErrors>,
+    /// The number that the body needs, if it is not the codec's first.
+    pub variant: Option<Codec>,
 }
 
 impl Encoded {
     /// For values in this range, whose errors were not measured.
     pub fn new(range: Range) -> Self {
-        Self { range, largest_error: None, squared_errors: None }
+        Self { range, largest_error: None, squared_errors: None, variant: None }
     }
 
     /// For values in this range, with these errors.
     pub fn measured(range: Range, largest_error: f64, squared_errors: SquaredErrors) -> Self {
-        Self { range, largest_error: Some(largest_error), squared_errors: Some(squared_errors) }
+        Self {
+            largest_error: Some(largest_error),
+            squared_errors: Some(squared_errors),
+            ..Self::new(range)
+        }
     }
 }
 

@@ -23,13 +23,14 @@ mod tiles;
 mod traces;
 mod tune;
 
+use crate::codec::Codec;
 use crate::contract::{Coder, Context, Encoded, Tolerance};
 use crate::entropy::rans::{self, RansReader, RansWriter};
 use crate::exact_runs::ExactRuns;
 use crate::points::Lattice;
 use crate::simd::Isa;
 use amric_core::wire::{Malformed, Reader};
-use amric_core::{IndexBox, Real, View};
+use amric_core::{IndexBox, Precision, Real, View};
 use intake::Intake;
 use smoothness::Smoothness;
 use sweep::Sweep;
@@ -75,12 +76,15 @@ impl Coder for Balanced {
             grid.remove(&exact);
         }
         tolerance.write::<T>(out);
-        passes::write_axes(&axes, fixed, out);
+        passes::write_axes(&axes, out);
         exact.write::<T>(out);
         let mut chunk = TiledChunk { isa, grid, schedule, lattice, tiles };
         chunk.load();
         write(sweep, &mut chunk, RansWriter::new(buffers), out);
-        Some(Encoded::new(tolerance.range))
+        Some(Encoded {
+            variant: fixed.then_some(Codec::BalancedFixed),
+            ..Encoded::new(tolerance.range)
+        })
     }
 
     fn decode<T: Real>(
@@ -90,13 +94,26 @@ impl Coder for Balanced {
         boxes: &[IndexBox],
         out: &mut [T],
     ) -> Result<(), Malformed> {
+        self.decode_on(Lattice::new, isa, input, boxes, out)
+    }
+}
+
+impl Balanced {
+    /// Decodes a body whose points lie on this kind of lattice.
+    pub fn decode_on<T: Real>(
+        &mut self,
+        lattice: fn(Tolerance, Precision) -> Option<Lattice>,
+        isa: Isa,
+        input: &mut Reader<'_>,
+        boxes: &[IndexBox],
+        out: &mut [T],
+    ) -> Result<(), Malformed> {
         let Self { grid, schedules, tiles, sweep, buffers } = self;
         let tolerance = Tolerance::read_varied::<T>(input)?;
-        grid.plan(boxes).then_some(()).ok_or(Malformed("the codec does not serve these boxes"))?;
-        let (axes, fixed) = passes::read_axes(input, grid)?;
-        let lattice = if fixed { Lattice::fixed } else { Lattice::new }(tolerance, T::PRECISION);
-        let lattice = lattice.ok_or(Malformed("the codec does not serve this bound"))?;
-        let schedule = schedules.get(grid, &axes);
+        let lattice = lattice(tolerance, T::PRECISION).filter(|_| grid.plan(boxes));
+        let lattice =
+            lattice.ok_or(Malformed("the codec does not serve this bound or these boxes"))?;
+        let schedule = schedules.get(grid, &passes::read_axes(input, grid)?);
         let exact = ExactRuns::read::<T>(input, boxes.iter().map(IndexBox::cells).sum())?;
         grid.remove(&exact);
 

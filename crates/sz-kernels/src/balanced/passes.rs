@@ -92,25 +92,21 @@ impl Schedules {
     }
 }
 
-/// Appends the axes of the passes, as the digits of one number, the first pass's lowest. The digit
-/// above them says whether the lattice is [fixed](crate::points::Lattice::fixed).
-pub fn write_axes(axes: &[usize], fixed: bool, out: &mut Vec<u8>) {
-    out.put_varint(axes.iter().rev().fold(fixed.into(), |number, &axis| number * 3 + axis as u64));
+/// Appends the axes of the passes, as the digits of one number, the first pass's lowest.
+pub fn write_axes(axes: &[usize], out: &mut Vec<u8>) {
+    out.put_varint(axes.iter().rev().fold(0, |number, &axis| number * 3 + axis as u64));
 }
 
-/// Takes the axes of the passes of `grid`'s blocks, and whether the lattice is fixed.
-pub fn read_axes(
-    input: &mut Reader<'_>,
-    grid: &BlockGrid,
-) -> Result<(Vec<usize>, bool), Malformed> {
+/// Takes the axes of the passes of `grid`'s blocks.
+pub fn read_axes(input: &mut Reader<'_>, grid: &BlockGrid) -> Result<Vec<usize>, Malformed> {
     let (mut number, mut bits, mut axes) = (input.varint()?, [0; 3], Vec::new());
     for _ in 0..grid.cells().ilog2() {
         axes.push((number % 3) as usize);
         bits[(number % 3) as usize] += 1;
         number /= 3;
     }
-    (number <= 1 && bits == grid.bits)
-        .then_some((axes, number == 1))
+    (number == 0 && bits == grid.bits)
+        .then_some(axes)
         .ok_or(Malformed("the passes do not fit the blocks"))
 }
 

@@ -9,6 +9,7 @@ use crate::fast::{Challenge, Fast, Repeats};
 use crate::lossless::{Copies, Lossless};
 use crate::mgard::{self, Mgard};
 use crate::paper::{SzInterp, SzLr};
+use crate::points::Lattice;
 use crate::settings::Preset;
 use crate::simd::Isa;
 use crate::verbatim::{Constant, Raw};
@@ -208,6 +209,7 @@ impl Codecs {
             Codec::SzLr => self.sz_lr.decode(isa, input, boxes, out),
             Codec::SzInterp => self.sz_interp.decode(isa, input, boxes, out),
             Codec::Balanced => self.balanced.decode(isa, input, boxes, out),
+            Codec::BalancedFixed => self.balanced.decode_on(Lattice::fixed, isa, input, boxes, out),
         }
     }
 }

@@ -30,10 +30,10 @@ pub struct Summary {
 impl Summary {
     /// For a chunk of all cells, which may have changed.
     pub(crate) fn lossy(codec: Codec, encoded: Encoded) -> Self {
-        let Encoded { range, largest_error, squared_errors } = encoded;
+        let Encoded { range, largest_error, squared_errors, variant } = encoded;
         Self {
             range,
-            codec,
+            codec: variant.unwrap_or(codec),
             exact: false,
             dropped: false,
             largest_error,

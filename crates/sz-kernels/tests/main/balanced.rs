@@ -65,9 +65,10 @@ pub fn landscape<T: Real>(layout: &Layout) -> Vec<T> {
 #[test]
 fn every_shape_of_block_and_size_of_code_gives_the_same_bytes_everywhere() {
     fn test<T: Real>(layout: &Layout) {
-        for bound in [3e-2, 1e-3, 1e-5] {
+        let (fixed, fitted) = (Codec::BalancedFixed, Codec::Balanced);
+        for (bound, expected) in [(3e-2, fixed), (3e-3, fixed), (1e-3, fitted), (1e-5, fitted)] {
             let codec = round_trip_everywhere(layout, &landscape::<T>(layout), &within(bound));
-            assert_eq!(codec, Codec::Balanced, "{:?} {bound}", layout.boxes()[0]);
+            assert_eq!(codec, expected, "{:?} {bound}", layout.boxes()[0]);
         }
     }
     let shapes = [[41, 30, 27], [150, 90, 1], [1, 70, 80], [70, 2, 60]];
@@ -134,7 +135,7 @@ fn a_heavy_tailed_field_keeps_its_mass() {
         let values = by_cell(&layout, |cell| sign * filament(cell));
         let trip = round_trip(&layout, &values, &within(finite_range(&values).span() * 1e-2));
         let kept = trip.restored.iter().sum::<f64>() / values.iter().sum::<f64>();
-        assert_eq!(trip.summary.codec, Codec::Balanced);
+        assert_eq!(trip.summary.codec, Codec::BalancedFixed);
         assert!((kept - 1.0).abs() < 0.03, "{kept}");
     }
 }
