@@ -5,6 +5,7 @@ use super::crew::Crew;
 use crate::error::Result;
 use crate::pipeline::{ChunkCache, Contents, Found, Hole, Job, Loaded, Refill};
 use amric_core::{Real, View, with_real};
+use std::cmp::Reverse;
 
 /// A read of more than this share of the cache would flush it, and keeps only the chunks of which
 /// it leaves something unread.
@@ -41,9 +42,16 @@ impl FromArchive<'_> {
         let is_sweeping = cells(&strokes) * size_of::<T>() > self.cache.capacity() / SWEEPING_SHARE;
         let same_chunk =
             |a: &Stroke, b: &Stroke| (a.level, a.found.chunk) == (b.level, b.found.chunk);
-        let tasks: Vec<_> = strokes.chunk_by(same_chunk).collect();
+        let job_of = |strokes: &[Stroke]| Job {
+            level: strokes[0].level,
+            chunk: strokes[0].found.chunk,
+            field,
+        };
+        let mut tasks: Vec<_> = strokes.chunk_by(same_chunk).collect();
+        // With the largest first, no buffer has to grow, and the threads end together.
+        tasks.sort_by_key(|strokes| Reverse(index.plan.values(job_of(strokes))));
         crew.run(&tasks, |(), strokes| {
-            let job = Job { level: strokes[0].level, chunk: strokes[0].found.chunk, field };
+            let job = job_of(strokes);
             let loaded = if is_sweeping && cells(strokes) >= index.plan.values(job) {
                 self.cache.get_once(self.contents, job)?
             } else {
