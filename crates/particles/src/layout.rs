@@ -4,6 +4,7 @@
 //! reals for each. `rows` stands for the bytes of several runs end to end, and `runs` for how many
 //! particles each has. Columns are numbered as in the file, integers first.
 
+use crate::extremes::Extremes;
 use amric_core::{Precision, Range};
 
 /// The most columns of integers, and the most of reals.
@@ -144,9 +145,19 @@ impl Layout {
     }
 
     /// The range of the finite values of each column.
-    pub fn ranges(&self, runs: &[usize], rows: &[u8]) -> Vec<Range> {
-        let range = |column| self.column(runs, rows, column).fold(Range::EMPTY, widened);
-        (0..self.columns()).map(range).collect()
+    pub fn ranges(&self, runs: &[usize], mut rows: &[u8]) -> Vec<Range> {
+        let (mut ints, mut reals) = (Extremes::new(self.ints), Extremes::new(self.reals));
+        for &count in runs {
+            let (run, later) = rows.split_at(count * self.row_bytes());
+            let (int_rows, real_rows) = run.split_at(count * self.int_bytes());
+            ints.take(int_rows, |bytes| i32::from_le_bytes(bytes).into());
+            match self.precision {
+                Precision::F32 => reals.take(real_rows, |bytes| f32::from_le_bytes(bytes).into()),
+                Precision::F64 => reals.take(real_rows, f64::from_le_bytes),
+            }
+            rows = later;
+        }
+        ints.ranges().chain(reals.ranges()).collect()
     }
 
     pub(crate) fn is_valid(&self) -> bool {
@@ -177,17 +188,6 @@ impl Layout {
 
     pub(crate) fn real_bytes(&self) -> usize {
         self.reals * self.precision.bytes()
-    }
-}
-
-/// `range`, with `value` too if that is finite. Unlike `f64::min`, this picks the same one of two
-/// zeros on every platform.
-#[inline(always)]
-pub(crate) fn widened(range: Range, value: f64) -> Range {
-    let finite = value.is_finite();
-    Range {
-        min: if finite & (value < range.min) { value } else { range.min },
-        max: if finite & (value > range.max) { value } else { range.max },
     }
 }
 

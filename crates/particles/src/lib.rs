@@ -11,6 +11,7 @@ mod column;
 mod decoder;
 mod encoder;
 mod entropy;
+mod extremes;
 mod header;
 mod ids;
 mod lanes;

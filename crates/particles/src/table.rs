@@ -1,7 +1,8 @@
 //! The particles of a chunk as columns, in the order in which they are coded.
 
+use crate::extremes::widened;
 use crate::lanes::Isa;
-use crate::layout::{Kind, Layout, Span, widened};
+use crate::layout::{Kind, Layout, Span};
 use amric_core::Range;
 use fearless_simd::dispatch;
 use std::array::from_fn;
@@ -36,7 +37,7 @@ impl Table {
     /// Makes room. The values are unspecified.
     pub fn resize(&mut self, columns: usize, particles: usize) {
         self.particles = particles;
-        self.bits.resize(columns * self.pitch(), 0);
+        self.bits.resize(self.bits.len().max(columns * self.pitch()), 0);
     }
 
     fn pitch(&self) -> usize {

@@ -1,8 +1,9 @@
 //! A list of numbers as a stream. It is cut into eight equal parts, one for each lane, and each
-//! number takes its context from those before it in its part.
+//! number takes its context from those before it in its half of its part.
 
 use crate::entropy::sink::{Sink, symbols};
 use crate::entropy::source::Stream;
+use crate::entropy::state::{in_turns, second_half};
 use crate::entropy::token::tokens;
 use crate::lanes::{Isa, LANES, Row, load};
 use amric_core::wire::{Malformed, Reader};
@@ -60,7 +61,10 @@ pub fn encode(isa: Isa, context: Context, list: &[u32], sink: &mut Sink, out: &m
     sink.symbols.resize(rows.len(), [0; LANES]);
     dispatch!(isa.0, simd => {
         let mut memory = Memory::new(simd);
-        for (slot, row) in sink.symbols.iter_mut().zip(&rows) {
+        for (number, (slot, row)) in sink.symbols.iter_mut().zip(&rows).enumerate() {
+            if number == second_half(rows.len()) {
+                memory = Memory::new(simd);
+            }
             *slot = symbols(memory.contexts(context), load(simd, row));
             memory.note(load(simd, row));
         }
@@ -79,12 +83,12 @@ pub fn decode(
     stream.read(input)?;
     let mut rows = vec![Row::default(); length.div_ceil(LANES)];
     dispatch!(isa.0, simd => {
-        let (mut source, mut memory) = (stream.source(simd), Memory::new(simd));
-        for row in &mut rows {
-            let numbers = source.take(memory.contexts(context));
-            memory.note(numbers);
-            *row = numbers.into();
-        }
+        let (mut source, mut memories) = (stream.source(simd), [Memory::new(simd), Memory::new(simd)]);
+        in_turns(rows.len(), #[inline(always)] |half, row| {
+            let numbers = source.take(half, memories[half].contexts(context));
+            memories[half].note(numbers);
+            rows[row] = numbers.into();
+        });
         source.finish()
     })?;
     let mut list = Vec::with_capacity(rows.len() * LANES);

@@ -4,7 +4,7 @@
 use crate::entropy::bits::BitWriter;
 use crate::entropy::frequencies::{Grades, PROBABILITY_BITS, TOTAL};
 use crate::entropy::state::{
-    CONTEXTS, Entries, LOWEST, STATE_BITS, STEP_BITS, WORD_BITS, entry, low_bits,
+    CONTEXTS, Entries, LOWEST, STATE_BITS, STEP_BITS, WORD_BITS, entry, low_bits, second_half,
 };
 use crate::entropy::token::{self, TOKEN_BITS, TOKENS, tokens};
 use crate::lanes::{Isa, LANES, Row, float, gather, load, zeroed};
@@ -91,40 +91,57 @@ impl Sink {
 
     /// Codes the rows from the last. Returns the states, and the number of words.
     #[inline(always)]
-    fn drain<S: Simd>(&mut self, simd: S, numbers: &[Row]) -> ([Row; 2], usize) {
-        let [mut token_states, mut raw_states] = [i32x8::splat(simd, LOWEST); 2];
-        let mut length = 0;
-        for (symbols, numbers) in self.symbols.iter().zip(numbers).rev() {
+    fn drain<S: Simd>(&mut self, simd: S, numbers: &[Row]) -> ([Row; 4], usize) {
+        let [mut token_states, mut raw_states] = [[i32x8::splat(simd, LOWEST); 2]; 2];
+        let (rows, mut length) = (self.symbols.len(), 0);
+        let second = second_half(rows);
+        for first in (0..second).rev() {
             if self.words.len() < length + ROOM {
                 self.words.resize(length + length / 4 + 16 * ROOM, 0);
             }
             let mut spill = Spill { words: &mut self.words[length..][..ROOM], length: 0 };
-            let entries = Entries(gather(&self.entries, load(simd, &symbols.map(i32::from))));
-            let numbers = load(simd, numbers);
-            if entries.is_wide() {
-                for step in [2, 1] {
-                    let bits = numbers >> (step * STEP_BITS) as u32;
-                    raw_states = spill.put_raw(raw_states, bits, entries.step_width(step));
-                }
+            let (symbols, entries) = (&self.symbols, &*self.entries);
+            if let Some(row) = symbols.get(second + first) {
+                let states = [&mut token_states[1], &mut raw_states[1]];
+                spill.put_row(states, entries, row, load(simd, &numbers[second + first]));
             }
-            raw_states = spill.put_raw(raw_states, numbers, entries.step_width(0));
-            token_states = spill.put_tokens(token_states, entries);
+            let states = [&mut token_states[0], &mut raw_states[0]];
+            spill.put_row(states, entries, &symbols[first], load(simd, &numbers[first]));
             length += spill.length;
         }
-        ([token_states.into(), raw_states.into()], length)
+        ([token_states[0], token_states[1], raw_states[0], raw_states[1]].map(Row::from), length)
     }
 }
 
-/// The most words that a row can give: one from each lane in each of four steps.
-const ROOM: usize = 4 * LANES;
+/// The most words that two rows can give: one from each lane in each of four steps.
+const ROOM: usize = 2 * 4 * LANES;
 
-/// The words of one row.
+/// The words of a row from each half.
 struct Spill<'a> {
     words: &'a mut [i32],
     length: usize,
 }
 
 impl Spill<'_> {
+    #[inline(always)]
+    fn put_row<S: Simd>(
+        &mut self,
+        [token_states, raw_states]: [&mut i32x8<S>; 2],
+        entries: &[i32; SYMBOLS],
+        symbols: &Symbols,
+        numbers: i32x8<S>,
+    ) {
+        let entries = Entries(gather(entries, load(numbers.simd, &symbols.map(i32::from))));
+        if entries.is_wide() {
+            for step in [2, 1] {
+                let bits = numbers >> (step * STEP_BITS) as u32;
+                *raw_states = self.put_raw(*raw_states, bits, entries.step_width(step));
+            }
+        }
+        *raw_states = self.put_raw(*raw_states, numbers, entries.step_width(0));
+        *token_states = self.put_tokens(*token_states, entries);
+    }
+
     /// Takes a word from each state that is `full`.
     #[inline(always)]
     fn make_room<S: Simd>(&mut self, states: i32x8<S>, full: mask32x8<S>) -> i32x8<S> {

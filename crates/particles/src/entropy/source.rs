@@ -15,7 +15,8 @@ pub struct Stream {
     /// The entry of each slot of each context, and 0 in the contexts that are not `used`.
     entries: Box<[i32; SLOTS]>,
     used: Vec<usize>,
-    states: [Row; 2],
+    /// Those for the tokens of each half, and then those for raw bits.
+    states: [Row; 4],
     /// With a row of zeros after them.
     words: Vec<i32>,
 }
@@ -66,8 +67,8 @@ impl Stream {
             entries: &self.entries,
             words: &self.words,
             left: self.words.len() - LANES,
-            token_states: load(simd, &self.states[0]),
-            raw_states: load(simd, &self.states[1]),
+            token_states: [load(simd, &self.states[0]), load(simd, &self.states[1])],
+            raw_states: [load(simd, &self.states[2]), load(simd, &self.states[3])],
         }
     }
 }
@@ -77,32 +78,34 @@ pub struct Source<'a, S: Simd> {
     words: &'a [i32],
     /// Words are taken from the end. This wraps if too many are.
     left: usize,
-    token_states: i32x8<S>,
-    raw_states: i32x8<S>,
+    token_states: [i32x8<S>; 2],
+    raw_states: [i32x8<S>; 2],
 }
 
 impl<S: Simd> Source<'_, S> {
-    /// The next row.
+    /// The next row, which belongs to this half.
     #[inline(always)]
-    pub fn take(&mut self, contexts: i32x8<S>) -> i32x8<S> {
-        let slots = (contexts << PROBABILITY_BITS) | (self.token_states & (TOTAL as i32 - 1));
+    pub fn take(&mut self, half: usize, contexts: i32x8<S>) -> i32x8<S> {
+        let states = self.token_states[half];
+        let slots = (contexts << PROBABILITY_BITS) | (states & (TOTAL as i32 - 1));
         let entries = Entries(gather(self.entries, slots));
-        let undone = entries.frequency() * (self.token_states >> PROBABILITY_BITS) + entries.slot();
-        self.token_states = self.refill(undone);
+        let undone = entries.frequency() * (states >> PROBABILITY_BITS) + entries.slot();
+        self.token_states[half] = self.refill(undone);
         let mut numbers =
-            (entries.leading() << entries.width()) | self.take_raw(entries.step_width(0));
+            (entries.leading() << entries.width()) | self.take_raw(half, entries.step_width(0));
         if entries.is_wide() {
             for step in [1, 2] {
-                numbers |= self.take_raw(entries.step_width(step)) << (step * STEP_BITS) as u32;
+                numbers |=
+                    self.take_raw(half, entries.step_width(step)) << (step * STEP_BITS) as u32;
             }
         }
         numbers
     }
 
     #[inline(always)]
-    fn take_raw(&mut self, width: i32x8<S>) -> i32x8<S> {
-        let bits = low_bits(self.raw_states, width);
-        self.raw_states = self.refill(self.raw_states >> width);
+    fn take_raw(&mut self, half: usize, width: i32x8<S>) -> i32x8<S> {
+        let bits = low_bits(self.raw_states[half], width);
+        self.raw_states[half] = self.refill(self.raw_states[half] >> width);
         bits
     }
 
@@ -119,8 +122,8 @@ impl<S: Simd> Source<'_, S> {
     /// Succeeds if the stream ends just here.
     #[inline(always)]
     pub fn finish(self) -> Result<(), Malformed> {
-        let states = [self.token_states, self.raw_states].map(Row::from);
-        let spent = states == [[LOWEST; LANES]; 2] && self.left == 0;
+        let states = [self.token_states, self.raw_states].map(|both| both.map(Row::from));
+        let spent = states == [[[LOWEST; LANES]; 2]; 2] && self.left == 0;
         spent.then_some(()).ok_or(Malformed("the codes do not fit the particles"))
     }
 }

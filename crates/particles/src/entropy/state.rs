@@ -21,6 +21,26 @@ pub const LOWEST: i32 = 1 << STEP_BITS;
 
 const WIDTH_BITS: u32 = 5;
 
+/// Where the second half of a stream's rows begins.
+///
+/// Reading a row is one long chain, from its context through a table to the next row's. So the halves
+/// take turns, each with states and contexts of its own, and a processor works on both at once.
+pub fn second_half(rows: usize) -> usize {
+    rows.div_ceil(2)
+}
+
+/// Calls `visit` with each row's half and its number, in the order of reading.
+#[inline(always)]
+pub fn in_turns(rows: usize, mut visit: impl FnMut(usize, usize)) {
+    let second = second_half(rows);
+    for row in 0..second {
+        visit(0, row);
+        if second + row < rows {
+            visit(1, second + row);
+        }
+    }
+}
+
 /// All that a lane needs to know of its token, in one number.
 #[derive(Clone, Copy)]
 pub struct Entries<S: Simd>(pub i32x8<S>);

@@ -3,6 +3,7 @@
 use crate::entropy::bits::{BitReader, BitWriter};
 use crate::entropy::sink::{Sink, Symbols, symbols};
 use crate::entropy::source::Stream;
+use crate::entropy::state::in_turns;
 use crate::lanes::{Isa, LANES, Row, load, unzigzag, zigzag};
 use crate::layout::Span;
 use crate::predict::fit::fit;
@@ -141,13 +142,24 @@ impl Group {
         let (heads, numbers) =
             (&mut self.heads[..neighbours.len()], &mut self.numbers[..neighbours.len()]);
         let (partners, mut source) = (Partners::new(simd, &model.partners), stream.source(simd));
-        for (particle, near) in neighbours.iter().enumerate().skip(1) {
-            let taken = source.take(model.contexts(simd, numbers, near));
-            numbers[particle] = taken.into();
-            let coded = unzigzag(taken);
-            heads[particle] =
-                (model.predict(simd, heads, near) + coded + partners.shares(coded)).into();
-        }
+        // Each loop is short enough for the processor to overlap the two halves.
+        in_turns(
+            neighbours.len() - 1,
+            #[inline(always)]
+            |half, row| {
+                let contexts = model.contexts(simd, numbers, &neighbours[row + 1]);
+                numbers[row + 1] = source.take(half, contexts).into();
+            },
+        );
+        in_turns(
+            neighbours.len() - 1,
+            #[inline(always)]
+            |_, row| {
+                let coded = unzigzag(load(simd, &numbers[row + 1]));
+                let predicted = model.predict(simd, heads, &neighbours[row + 1]);
+                heads[row + 1] = (predicted + (coded + partners.shares(coded))).into();
+            },
+        );
         source.finish()
     }
 

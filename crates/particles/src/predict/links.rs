@@ -2,6 +2,7 @@
 //!
 //! Here particles are numbered from 1. Number 0 stands for none, and all its values are 0.
 
+use crate::entropy::state::second_half;
 use crate::lanes::zeroed;
 use crate::layout::Span;
 use std::hint::select_unpredictable;
@@ -68,11 +69,15 @@ impl Default for Links {
 }
 
 impl Links {
-    /// Links each particle to those of its run whose keys are a stride less.
+    /// Links each particle to those of its run whose keys are a stride less, within its half of the
+    /// chunk.
     pub fn find(&mut self, spans: &[Span], keys: &[u64], strides: Strides) {
         self.neighbours.resize(keys.len() + 1, Neighbours::default());
         let (neighbours, latest) = (&mut self.neighbours[..], &mut *self.latest);
-        for span in spans {
+        let second = second_half(keys.len());
+        let halves =
+            |span: &Span| [span.start..span.end.min(second), span.start.max(second)..span.end];
+        for span in spans.iter().flat_map(halves).filter(|span| !span.is_empty()) {
             let (keys, first, mut before) = (&keys[span.clone()], span.start + 1, 0);
             for (at, &key) in keys.iter().enumerate() {
                 let back = |axis: usize| {
