@@ -24,8 +24,8 @@ fn the_largest_residuals_round_to_the_nearest_step() {
 
 #[test]
 fn a_point_moved_by_the_slack_keeps_the_bound() {
-    assert!(lattices_that_keep_the_bound(Lattice::new) > 150);
-    assert!(lattices_that_keep_the_bound(Lattice::fixed) > 75);
+    assert!(lattices_that_keep_the_bound(Lattice::new) > 230);
+    assert!(lattices_that_keep_the_bound(Lattice::fixed) > 105);
 }
 
 /// Checks all the lattices that `lattice` gives for some ranges and bounds, and counts them.
