@@ -1,4 +1,4 @@
-//! The ranges of all columns, in one pass over their rows.
+//! The ranges of some columns, in one pass over their rows.
 
 use crate::lanes::Isa;
 use amric_core::Range;
@@ -9,33 +9,31 @@ const ROWS: usize = 32;
 
 /// The least and the greatest finite value so far, at each place of [`ROWS`] rows.
 pub struct Extremes {
+    isa: Isa,
     least: Vec<f64>,
     most: Vec<f64>,
 }
 
 impl Extremes {
-    pub fn new(columns: usize) -> Self {
+    pub fn new(isa: Isa, columns: usize) -> Self {
         let Range { min, max } = Range::EMPTY;
-        Self { least: vec![min; ROWS * columns], most: vec![max; ROWS * columns] }
+        Self { isa, least: vec![min; ROWS * columns], most: vec![max; ROWS * columns] }
     }
 
-    /// Takes whole rows, of values that have `N` bytes each.
-    pub fn take<const N: usize>(&mut self, rows: &[u8], value: impl Fn([u8; N]) -> f64) {
-        let batches = rows.as_chunks().0.chunks(self.least.len().max(1));
-        dispatch!(Isa::default().0, _ => for batch in batches {
-            for ((min, max), &bytes) in self.least.iter_mut().zip(&mut self.most).zip(batch) {
-                Range { min: *min, max: *max } = widened(Range { min: *min, max: *max }, value(bytes));
+    /// Takes whole rows of items, each of which stands for a `value`.
+    pub fn take<T: Copy>(&mut self, rows: &[T], value: impl Fn(T) -> f64) {
+        let batches = rows.chunks(self.least.len().max(1));
+        dispatch!(self.isa.0, _ => for batch in batches {
+            for ((min, max), &item) in self.least.iter_mut().zip(&mut self.most).zip(batch) {
+                Range { min: *min, max: *max } = widened(Range { min: *min, max: *max }, value(item));
             }
         });
     }
 
-    /// The range of each column.
-    pub fn ranges(&self) -> impl Iterator<Item = Range> {
-        let columns = self.least.len() / ROWS;
-        (0..columns).map(move |column| {
-            let places = (0..ROWS).map(|row| row * columns + column);
-            places.flat_map(|at| [self.least[at], self.most[at]]).fold(Range::EMPTY, widened)
-        })
+    /// The range of a column.
+    pub fn range(&self, column: usize) -> Range {
+        let places = (column..self.least.len()).step_by(self.least.len() / ROWS);
+        places.flat_map(|at| [self.least[at], self.most[at]]).fold(Range::EMPTY, widened)
     }
 }
 

@@ -5,6 +5,7 @@
 //! particles each has. Columns are numbered as in the file, integers first.
 
 use crate::extremes::Extremes;
+use crate::lanes::Isa;
 use amric_core::{Precision, Range};
 
 /// The most columns of integers, and the most of reals.
@@ -146,18 +147,22 @@ impl Layout {
 
     /// The range of the finite values of each column.
     pub fn ranges(&self, runs: &[usize], mut rows: &[u8]) -> Vec<Range> {
-        let (mut ints, mut reals) = (Extremes::new(self.ints), Extremes::new(self.reals));
+        let isa = Isa::default();
+        let (mut ints, mut reals) = (Extremes::new(isa, self.ints), Extremes::new(isa, self.reals));
         for &count in runs {
             let (run, later) = rows.split_at(count * self.row_bytes());
             let (int_rows, real_rows) = run.split_at(count * self.int_bytes());
-            ints.take(int_rows, |bytes| i32::from_le_bytes(bytes).into());
+            ints.take(int_rows.as_chunks().0, |bytes| i32::from_le_bytes(bytes).into());
             match self.precision {
-                Precision::F32 => reals.take(real_rows, |bytes| f32::from_le_bytes(bytes).into()),
-                Precision::F64 => reals.take(real_rows, f64::from_le_bytes),
+                Precision::F32 => {
+                    reals.take(real_rows.as_chunks().0, |bytes| f32::from_le_bytes(bytes).into())
+                }
+                Precision::F64 => reals.take(real_rows.as_chunks().0, f64::from_le_bytes),
             }
             rows = later;
         }
-        ints.ranges().chain(reals.ranges()).collect()
+        let ints = (0..self.ints).map(|column| ints.range(column));
+        ints.chain((0..self.reals).map(|column| reals.range(column))).collect()
     }
 
     pub(crate) fn is_valid(&self) -> bool {

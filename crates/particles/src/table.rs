@@ -1,10 +1,9 @@
 //! The particles of a chunk as columns, in the order in which they are coded.
 
-use crate::extremes::widened;
+use crate::extremes::Extremes;
 use crate::lanes::Isa;
 use crate::layout::{Kind, Layout, Span};
 use amric_core::Range;
-use fearless_simd::dispatch;
 use std::array::from_fn;
 
 /// Keeps columns from starting in the same set of the cache when their length is a power of two.
@@ -65,26 +64,9 @@ impl Table {
 
     /// The range of a column's finite values.
     pub fn range(&self, isa: Isa, kind: Kind, column: usize) -> Range {
-        // So many ranges side by side fill vectors, and do not wait for one another.
-        const WAYS: usize = 16;
-        let (whole, rest) = self.column(column).as_chunks::<WAYS>();
-        let [least, most] = dispatch!(isa.0, _ => {
-            let (mut least, mut most) = ([f64::INFINITY; WAYS], [f64::NEG_INFINITY; WAYS]);
-            for bits in whole {
-                for way in 0..WAYS {
-                    let value = kind.value(bits[way]);
-                    least[way] = if value < least[way] { value } else { least[way] };
-                    most[way] = if value > most[way] { value } else { most[way] };
-                }
-            }
-            [least, most]
-        });
-        let values = |bits| <[u64]>::iter(bits).map(|&bits| kind.value(bits));
-        // The loop above passes over NaNs, but not over infinities.
-        if least.contains(&f64::NEG_INFINITY) || most.contains(&f64::INFINITY) {
-            return values(self.column(column)).fold(Range::EMPTY, widened);
-        }
-        least.into_iter().chain(most).chain(values(rest)).fold(Range::EMPTY, widened)
+        let mut extremes = Extremes::new(isa, 1);
+        extremes.take(self.column(column), |bits| kind.value(bits));
+        extremes.range(0)
     }
 
     /// Takes particle `i` from row `places[i]` of its run.

@@ -100,7 +100,11 @@ pub struct Tolerance {
 impl Tolerance {
     /// Scans for the range. Gives nothing unless two finite values differ.
     pub(crate) fn measure<T: Real>(isa: Isa, boxes: &[View<'_, T>], bound: f64) -> Option<Self> {
-        let range = scan::range(isa, boxes);
+        Self::varied(bound, scan::range(isa, boxes))
+    }
+
+    /// Gives nothing unless the range holds more than a single value.
+    pub(crate) fn varied(bound: f64, range: Range) -> Option<Self> {
         (range.min < range.max).then_some(Self { bound, range })
     }
 

@@ -3,7 +3,7 @@
 
 use crate::entropy::sink::{Sink, symbols};
 use crate::entropy::source::Stream;
-use crate::entropy::state::{in_turns, second_half};
+use crate::entropy::state::in_turns;
 use crate::entropy::token::tokens;
 use crate::lanes::{Isa, LANES, Row, load};
 use amric_core::wire::{Malformed, Reader};
@@ -60,14 +60,12 @@ pub fn encode(isa: Isa, context: Context, list: &[u32], sink: &mut Sink, out: &m
     }
     sink.symbols.resize(rows.len(), [0; LANES]);
     dispatch!(isa.0, simd => {
-        let mut memory = Memory::new(simd);
-        for (number, (slot, row)) in sink.symbols.iter_mut().zip(&rows).enumerate() {
-            if number == second_half(rows.len()) {
-                memory = Memory::new(simd);
-            }
-            *slot = symbols(memory.contexts(context), load(simd, row));
-            memory.note(load(simd, row));
-        }
+        let mut memories = [Memory::new(simd), Memory::new(simd)];
+        in_turns(rows.len(), #[inline(always)] |half, row| {
+            let numbers = load(simd, &rows[row]);
+            sink.symbols[row] = symbols(memories[half].contexts(context), numbers);
+            memories[half].note(numbers);
+        });
     });
     sink.finish(isa, CONTEXTS, &rows, out);
 }

@@ -36,8 +36,7 @@ impl Intake {
         // One value rules it out for most fields that lie far from zero.
         let early = fixed(Range::at(boxes[0].values[0].to_f64()));
         let found = early.and_then(|lattice| tiles.stage(isa, grid, lattice, boxes));
-        let range = Some(found.unwrap_or_else(|| scan::range(isa, boxes)));
-        let tolerance = Tolerance { bound, range: range.filter(|range| range.min < range.max)? };
+        let tolerance = Tolerance::varied(bound, found.unwrap_or_else(|| scan::range(isa, boxes)))?;
         if let Some(lattice) = early.and(fixed(tolerance.range)) {
             return Some(Self { tolerance, lattice, fixed: true, finite: found.is_some() });
         }

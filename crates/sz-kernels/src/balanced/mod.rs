@@ -60,7 +60,9 @@ impl Coder for Balanced {
         let Self { grid, schedules, tiles, sweep, buffers } = self;
         let isa = context.isa;
         let regions: Vec<IndexBox> = boxes.iter().map(|view| view.region).collect();
-        grid.plan(&regions).then_some(())?;
+        if !grid.plan(&regions) {
+            return None;
+        }
         let Intake { tolerance, lattice, fixed, finite } =
             Intake::stage(isa, grid, boxes, bound, tiles)?;
         let smoothness = Smoothness::new(boxes, &lattice);

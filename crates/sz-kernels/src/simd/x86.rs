@@ -49,10 +49,11 @@ pub fn fetch_avx512(
     let mut left = _mm512_cmpneq_epi32_mask(slots, _mm512_set1_epi32(NO_SLOT as i32));
     while left != 0 || blank.is_some() {
         let mut next = || {
-            let group = from.get(left.trailing_zeros() as usize).map_or(0, |slot| slot >> 4);
+            let group =
+                from.get(left.trailing_zeros() as usize).map_or(0, |&slot| slot as usize / LANES);
             let lanes = left & _mm512_cmpeq_epi32_mask(groups, _mm512_set1_epi32(group as i32));
             left &= !lanes;
-            (lanes, &source.rows[group as usize * source.stride..][..source.stride])
+            (lanes, &source.rows[group * source.stride..][..source.stride])
         };
         let ((lanes, rows), (other_lanes, other_rows)) = (next(), next());
         let merge = |old: __m512, row: u16| {
