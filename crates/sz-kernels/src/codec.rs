@@ -46,7 +46,7 @@ codecs! {
     Zfp = 8, "zfp";
     /// The residuals of `fast` through zstd, for fields that repeat themselves.
     Repeats = 9, "repeats";
-    /// `lossless` for the values that no earlier cell has, for boxes that overlap.
+    /// `lossless` for the values that no earlier cell has.
     Copies = 10, "copies";
     /// `balanced` on a lattice that the bound alone fixes.
     BalancedFixed = 11, "balanced";

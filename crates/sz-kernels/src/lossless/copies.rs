@@ -1,6 +1,7 @@
-//! The `copies` codec, for boxes that overlap. Ghost cells and shared nodes mostly repeat the bits of
-//! other cells, which no predictor can guess. So this is LZ77 on whole values: runs that have occurred
-//! before are named by their distance, and the rest go through the lossless codec as one line.
+//! The `copies` codec. Ghost cells and shared nodes mostly repeat the bits of other cells, which no
+//! predictor can guess, and so do the volume fractions of a regular shape. So this is LZ77 on whole
+//! values: runs that have occurred before are named by their distance, and the rest go through the
+//! lossless codec as one line.
 
 use super::coder::Lossless;
 use crate::buffer::{Reals, room};
@@ -15,6 +16,8 @@ use amric_core::{IndexBox, Real, View};
 const TESTED_BOXES: usize = 4;
 /// Fewer copies than one cell in this many cannot make up for the loss of two axes.
 const CELLS_PER_COPY: usize = 32;
+/// Floats that a predictor shrinks more than this many times are mostly equal to their neighbours.
+const PLAIN_RATIO: usize = 32;
 /// The most bytes of a step: three varints below 2^28.
 const MAX_STEP_BYTES: usize = 15;
 
@@ -74,20 +77,21 @@ fn find_copies<T: Real>(
 }
 
 impl Coder for Copies {
-    type Goal = ();
+    /// The size of the values by the lossless codec alone.
+    type Goal = usize;
 
-    /// Declines boxes that do not overlap, and values that are seldom repeated.
+    /// Declines values that are seldom repeated. It looks only if boxes overlap or that size is tiny.
     fn encode<T: Real>(
         &mut self,
         views: &[View<'_, T>],
-        (): (),
+        predicted_bytes: usize,
         context: &Context<'_>,
         out: &mut Vec<u8>,
     ) -> Option<Encoded> {
-        if !seem_to_overlap(views) {
+        let cells = scan::cells(views);
+        if predicted_bytes * PLAIN_RATIO >= cells * size_of::<T>() && !seem_to_overlap(views) {
             return None;
         }
-        let cells = scan::cells(views);
         let (values, literals) = (self.values.room::<T>(cells), self.literals.room::<T>(cells));
         let mut start = 0;
         scan::for_each_slice(views, &mut |slice| {

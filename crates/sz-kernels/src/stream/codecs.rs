@@ -103,7 +103,8 @@ impl Codecs {
                 Summary::exact(Codec::Raw, encoded)
             }
         };
-        let copies = if_smaller(out, start, |out| self.copies.encode(boxes, (), context, out));
+        let size = out.len() - start;
+        let copies = if_smaller(out, start, |out| self.copies.encode(boxes, size, context, out));
         copies.map_or(plain, |encoded| Summary::exact(Codec::Copies, encoded))
     }
 

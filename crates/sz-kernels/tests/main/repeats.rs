@@ -97,3 +97,18 @@ fn ghost_cells_that_repeat_their_neighbours_are_stored_once() {
     }
     both_precisions!(test);
 }
+
+#[test]
+fn exact_fractions_that_do_not_vary_along_an_axis_cost_little_more_than_one_plane() {
+    let fraction = |[x, y, _]: Point| {
+        let squared = (x - 30).pow(2) + (y - 30).pow(2);
+        ((squared as f64).sqrt() - 20.3).clamp(0.0, 1.0)
+    };
+    let [one, many] = [1, 32].map(|planes| {
+        let layout = layout_of(&[[64, 64, planes]]);
+        let values: Vec<f64> = cells(&layout).map(fraction).collect();
+        round_trip(&layout, &values, &Settings::new(Bound::Lossless, Preset::Fast))
+    });
+    assert_eq!(many.summary.codec, Codec::Copies);
+    assert!(many.chunk.len() < one.chunk.len() + 50, "{} {}", many.chunk.len(), one.chunk.len());
+}
